@@ -5,6 +5,7 @@ project('rpca', 'cpp',
   default_options: ['cpp_std=c++17', 'buildtype=release', 'warning_level=2'])
 
 cpp = meson.get_compiler('cpp')
+fs = import('fs')
 
 # Without the first three, loops with selects or square roots stay scalar.
 add_project_arguments('-fopenmp-simd', '-fno-trapping-math', '-fno-math-errno', '-Wno-psabi',

@@ -1,5 +1,3 @@
-fs = import('fs')
-
 cuda_host_sources = files('blas.cpp', 'fft.cpp', 'stream.cpp')
 cuda_module_source = files('module.cpp')
 cuda_executor_source = files('executor.cu')
@@ -10,8 +8,9 @@ cuda_processor_sources = files(
 )
 cuda_include = [include_directories('..'), private_include]
 
+cuda_module_link_args = ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map']
 # A missing symbol must fail the build, not the first machine that has a GPU.
-cuda_module_link_args = get_option('b_sanitize') == 'none' ? ['-Wl,--no-undefined'] : []
+cuda_module_link_args += get_option('b_sanitize') == 'none' ? ['-Wl,--no-undefined'] : []
 
 # The toolkit's headers also serve the emulator and the plugin's GPU memory kinds.
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda').enabled())
@@ -114,7 +113,8 @@ cuda_runtime_dep = declare_dependency(
 cuda_module = shared_module('rpca-cuda', cuda_module_source, cuda_objects,
   objects: cuda_executor_lib.extract_objects(cuda_host_sources),
   link_with: [librpca, host_lib],
-  link_args: cuda_module_link_args + ['-Wl,--exclude-libs,ALL'],
+  link_args: cuda_module_link_args,
+  link_depends: 'exports.map',
   dependencies: cuda_runtime_dep,
   gnu_symbol_visibility: 'inlineshidden',
   install: true,

@@ -50,6 +50,8 @@ if analytics_dep.found()
 endif
 
 plugin = shared_module('gstrpca', element_sources,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  link_depends: 'exports.map',
   dependencies: [gst_base_dep, analytics_dep],
   gnu_symbol_visibility: 'inlineshidden',
   install: true,

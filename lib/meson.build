@@ -56,14 +56,31 @@ cpu_lib = static_library('rpca-cpu', cpu_sources,
 
 librpca = shared_library('rpca',
   link_whole: [host_lib, cpu_lib],
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  link_depends: 'exports.map',
   dependencies: tbb_dep,
   version: meson.project_version(),
   install: true)
 
 install_subdir('include/rpca', install_dir: get_option('includedir'))
 
-import('pkgconfig').generate(librpca, description: 'Robust PCA for live video',
-  requires: 'eigen3')
+# rpca.pc finds the prefix from its own place, so that an installation can be moved. Meson's
+# generator can do that only from 0.63.
+pc_prefix = get_option('prefix').replace(' ', '\\ ')
+if not fs.is_absolute(get_option('libdir'))
+  pc_prefix = '${pcfiledir}/..'
+  foreach folder : get_option('libdir').split('/')
+    pc_prefix = pc_prefix / '..'
+  endforeach
+endif
+configure_file(input: 'rpca.pc.in', output: 'rpca.pc',
+  configuration: {
+    'prefix': pc_prefix,
+    'libdir': '${prefix}' / get_option('libdir'),
+    'includedir': '${prefix}' / get_option('includedir'),
+    'version': meson.project_version(),
+  },
+  install_dir: get_option('libdir') / 'pkgconfig')
 
 rpca_dep = declare_dependency(link_with: librpca, include_directories: public_include)
 
