@@ -29,6 +29,11 @@ install_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
 }
 
+# Looks where Meson does.
+have_nvcc() {
+  PATH=$PATH:/usr/local/cuda/bin command -v nvcc >/dev/null
+}
+
 # configure FOLDER OPTION...: sets up a build folder, or changes its options.
 configure() {
   local folder=$1 again=()
@@ -37,12 +42,17 @@ configure() {
   meson setup "${again[@]}" "$@" "$folder" "$root"
 }
 
-# build FOLDER [TARGET...]: one compiler for each core, and no more than memory allows.
-build() {
-  local folder=$1 kilobytes_per_job=1500000 jobs
-  shift
-  jobs=$(awk -v each="$kilobytes_per_job" -v cores="$(nproc)" \
+# One compiler for each core, and no more than memory allows.
+job_count() {
+  local kilobytes_per_job=1500000
+  awk -v each="$kilobytes_per_job" -v cores="$(nproc)" \
     '/^MemAvailable:/ { fit = int($2 / each); print (fit < 1 ? 1 : fit < cores ? fit : cores) }' \
-    /proc/meminfo)
-  ninja -C "$folder" -j "$jobs" "$@"
+    /proc/meminfo
+}
+
+# build FOLDER [TARGET...]
+build() {
+  local folder=$1
+  shift
+  ninja -C "$folder" -j "$(job_count)" "$@"
 }

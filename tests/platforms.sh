@@ -49,7 +49,7 @@ test_gstreamer() {
     export LD_PRELOAD=libc.so.6
   fi
   echo "GStreamer $(pkg-config --modversion gstreamer-1.0), Meson $(meson --version)"
-  if [[ $pattern == *emulated* ]] && command -v nvcc >/dev/null; then
+  if [[ $pattern == *emulated* ]] && have_nvcc; then
     options=(-Dcuda-emulator=true)
   fi
   configure "$folder" "${common[@]}" "${options[@]}"

@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/../scripts/setup.sh"
 
 install_packages build test
-if PATH=$PATH:/usr/local/cuda/bin command -v nvcc >/dev/null; then install_packages cuda; fi
+if have_nvcc; then install_packages cuda; fi
 configure "$root/build" -Dtests=enabled -Dexamples=enabled -Dcuda-archs=native "$@"
 build "$root/build"
 
