@@ -55,6 +55,13 @@ endif
 test('demo', find_program('demo.sh'), args: get_variable('demo', disabler()),
   env: {'GST_PLUGIN_PATH': meson.project_build_root() / 'gst'}, depends: plugin, timeout: 600)
 
+# A sanitized library loads only into sanitized programs.
+if get_option('b_sanitize') == 'none'
+  test('install', find_program('install/moved.sh'),
+    args: [meson.project_build_root(), get_option('prefix') / get_option('libdir')],
+    depends: [plugin, get_variable('cuda_module', librpca)], timeout: 600)
+endif
+
 if get_option('examples').allowed()
   test('examples', find_program('examples.py'),
     env: {
