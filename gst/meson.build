@@ -25,6 +25,7 @@ base_sources = files(
 element_sources = files(
   'elements/background.cpp',
   'elements/background/boxes.cpp',
+  'elements/background/explainer.cpp',
   'elements/background/report.cpp',
   'elements/denoise.cpp',
   'elements/jitter.cpp',

@@ -50,12 +50,14 @@ bool attempt(GstBaseTransform* transform, const Action& action) {
 const std::vector<Property>& compute_properties() {
   static const Properties<ComputeOptions> properties = [] {
     Properties<ComputeOptions> table;
-    table.choice<Backend>({"backend", "Backend", "Where frames are processed; read at start"},
-                          RPCA_FIELD(backend), "GstRpcaBackend",
-                          {{Backend::Auto, "auto", "A CUDA GPU if there is one, or else the CPU"},
-                           {Backend::Cpu, "cpu", "The CPU"},
-                           {Backend::Cuda, "cuda", "A CUDA GPU; an error if there is none"}},
-                          Change::BeforeStart);
+    table.choice<Backend>(
+        {"backend", "Backend",
+         "Where frames are processed; read at start. GST_DEBUG=rpca*:4 says why a GPU is not used"},
+        RPCA_FIELD(backend), "GstRpcaBackend",
+        {{Backend::Auto, "auto", "A CUDA GPU if there is one, or else the CPU"},
+         {Backend::Cpu, "cpu", "The CPU"},
+         {Backend::Cuda, "cuda", "A CUDA GPU; an error if there is none"}},
+        Change::BeforeStart);
     table.number({"cuda-device-id", "CUDA device",
                   "Index of the GPU that the CUDA backend uses, from 0; read at start"},
                  RPCA_FIELD(cuda_device), 0, kMaxCudaDevice, Change::BeforeStart);
@@ -303,6 +305,10 @@ bool register_element(GstPlugin* plugin, ElementDefinition definition) {
   const GType type = register_type(base, kept->text.type_name, init_element_class, kept,
                                    init_element, GTypeFlags{});
   return gst_element_register(plugin, kept->text.name, GST_RANK_NONE, type);
+}
+
+GstDebugCategory* debug_category(GstElement* element) {
+  return reinterpret_cast<Class*>(G_OBJECT_GET_CLASS(element))->category;
 }
 
 bool for_each_stream(GstElement* element, const std::function<void(Stream&)>& action) {

@@ -62,6 +62,8 @@ ElementDefinition define_element(ElementText text,
 
 bool register_element(GstPlugin* plugin, ElementDefinition definition);
 
+GstDebugCategory* debug_category(GstElement* element);
+
 // For action signals, from any thread: runs `action` between frames on each stream of the element.
 // Returns false if the element is stopped, or if `action` throws, which posts a warning.
 bool for_each_stream(GstElement* element, const std::function<void(Stream&)>& action);

@@ -71,8 +71,10 @@ void Filter::open_source(MemoryKind& memory) {
   sources_.use([&](Stream& stream) {
     delay_ = stream.processor().delay();
     untouched_ = stream.leaves_video_untouched();
-    if (options.backend == Backend::Auto && stream.processor().backend() == Backend::Cpu) {
-      GST_INFO_OBJECT(element(), "not using a GPU: %s", why_no_cuda(options).c_str());
+    if (stream.processor().backend() == Backend::Cpu) {
+      GST_INFO_OBJECT(
+          element(), "not using a GPU: %s",
+          options.backend == Backend::Cpu ? "backend=cpu is set" : why_no_cuda(options).c_str());
     }
   });
   GST_INFO_OBJECT(element(), "started: %" GST_PTR_FORMAT, sources_.stats().get());

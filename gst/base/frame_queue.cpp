@@ -56,10 +56,7 @@ GstFlowReturn FrameQueue::submit(Owned<GstBuffer> buffer, double seconds) {
   if (flow != GST_FLOW_OK) return flow;
 
   held_.push_back(std::move(frame));
-  source_.work([&](Stream& stream) {
-    stream.begin_frame(held_.back().output.times);
-    stream.processor().push(picture, seconds);
-  });
+  source_.work([&](Stream& stream) { stream.push(picture, held_.back().output); });
   return send_ready();
 }
 

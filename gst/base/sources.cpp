@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "meta/array_field.h"
+
 namespace rpca::gst {
 
 void Sources::open(Create create) {
@@ -45,17 +47,12 @@ Owned<GstStructure> Sources::stats() const {
   if (members_.empty() && departed_.frames == 0) return stats;
   Totals totals = departed_;
   totals.add(stats.get());
-  GValue list = G_VALUE_INIT;
-  g_value_init(&list, GST_TYPE_ARRAY);
-  for (const auto& [id, member] : members_) {
-    Owned<GstStructure> own = member->stats();
-    gst_structure_set(own.get(), "source-id", G_TYPE_UINT, id, nullptr);
+  set_array(stats.get(), "sources", members_, [&](const auto& member) {
+    Owned<GstStructure> own = member.second->stats();
+    gst_structure_set(own.get(), "source-id", G_TYPE_UINT, member.first, nullptr);
     totals.add(own.get());
-    GValue item = G_VALUE_INIT;
-    g_value_take_boxed(g_value_init(&item, GST_TYPE_STRUCTURE), own.release());
-    gst_value_array_append_and_take_value(&list, &item);
-  }
-  gst_structure_take_value(stats.get(), "sources", &list);
+    return own;
+  });
   gst_structure_set(
       stats.get(), "frames", G_TYPE_UINT64, totals.frames, "time-per-frame", G_TYPE_DOUBLE,
       totals.frames == 0 ? 0.0 : totals.seconds / static_cast<double>(totals.frames), nullptr);

@@ -50,8 +50,10 @@ class Stream {
   virtual Processor& processor() = 0;
   virtual void apply(const std::any& settings) = 0;
 
-  // Called just before each Processor::push().
-  virtual void begin_frame(const FrameTimes& /*times*/) {}
+  // Gives a frame to the processor. `frame` has its format and times, but perhaps no buffer yet.
+  virtual void push(const FrameView& picture, const OutputFrame& frame) {
+    processor().push(picture, frame.seconds);
+  }
 
   // While this holds, the input buffer goes downstream and pull_untouched() replaces
   // Processor::pull(). A buffer whose layout downstream cannot read still goes through pull().

@@ -1,6 +1,6 @@
 // rpcabg: background subtraction and motion detection.
 //
-//   gst-launch-1.0 -m videotestsrc pattern=ball ! rpcabg output=overlay ! autovideosink
+//   gst-launch-1.0 v4l2src ! videoconvert ! rpcabg output=overlay ! videoconvert ! autovideosink
 #include "rpca/background.h"
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "elements/background/boxes.h"
+#include "elements/background/explainer.h"
 #include "elements/background/report.h"
 #include "elements/elements.h"
 
@@ -16,7 +17,6 @@
 namespace rpca::gst {
 namespace {
 
-constexpr const char* kName = "rpcabg";
 constexpr double kDay = 86400;
 
 // The polygons of the base are parsed from these texts.
@@ -51,15 +51,17 @@ class BackgroundStream : public StreamWith<ElementSettings> {
   BackgroundStream(GstElement* element, const ComputeOptions& options, const Settings& settings,
                    std::optional<unsigned> source = std::nullopt)
       : element_(element),
+        category_(debug_category(element)),
         source_(source.value_or(0)),
         model_path_(settings.model_location),
-        subtractor_(BackgroundSubtractor::create(options)) {
-    GST_DEBUG_CATEGORY_GET(category_, kName);
+        subtractor_(BackgroundSubtractor::create(options)),
+        explainer_(element, category_, source_, options) {
     BackgroundStream::configure(settings);
     if (model_path_.empty()) return;
     if (source) model_path_ += "." + std::to_string(*source);
     check_model_location(model_path_);
     const bool loaded = subtractor_->load(model_path_);
+    if (loaded) explainer_.restart(model_path_);
     GST_INFO_OBJECT(element_, "%s %s", loaded ? "loaded" : "starting afresh, as there is no",
                     model_path_.c_str());
   }
@@ -75,11 +77,15 @@ class BackgroundStream : public StreamWith<ElementSettings> {
                           ? settings_.ignore
                           : polygons_of(source_, "ignore", given.ignore_text);
     subtractor_->configure(settings);
+    explainer_.configure(settings);
     settings_ = std::move(settings);
   }
 
-  void begin_frame(const FrameTimes& times) override {
+  void push(const FrameView& picture, const OutputFrame& frame) override {
+    const FrameTimes& times = frame.times;
     subtractor_->tag_next({times.timestamp, times.running_time, times.stream_time});
+    subtractor_->push(picture, frame.seconds);
+    explainer_.watch(picture, frame.seconds);
   }
 
   bool leaves_video_untouched() const override {
@@ -96,7 +102,7 @@ class BackgroundStream : public StreamWith<ElementSettings> {
     frame.component_id = settings_.unique_id;
     frame.class_id = settings_.class_id;
     frame.drop = settings_.drop_idle && result.idle;
-    explain(result, frame.times);
+    explainer_.explain(result, frame);
     post_events();
   }
 
@@ -127,6 +133,7 @@ class BackgroundStream : public StreamWith<ElementSettings> {
 
   void reset() {
     subtractor_->reset();
+    explainer_.restart();
     boxes_.clear();
     post_events();
   }
@@ -142,27 +149,15 @@ class BackgroundStream : public StreamWith<ElementSettings> {
     }
   }
 
-  // DEBUG shows each change of verdict, and LOG every frame.
-  void explain(const BackgroundResult& result, const FrameTimes& times) {
-    const std::string_view previous = std::exchange(verdict_, verdict(result));
-    GST_CAT_LEVEL_LOG(category_, verdict_ == previous ? GST_LEVEL_LOG : GST_LEVEL_DEBUG, element_,
-                      "source %u, %" GST_TIME_FORMAT
-                      ": %s (objects %zu, score %.4f, noise %.1f; sensitivity %g, min-area %g, "
-                      "zones %zu, ignored areas %zu)",
-                      source_, GST_TIME_ARGS(times.timestamp), verdict_, result.objects.size(),
-                      result.score, result.noise, settings_.sensitivity, settings_.min_area,
-                      settings_.zones.size(), settings_.ignore.size());
-  }
-
   GstElement* element_;
-  GstDebugCategory* category_ = nullptr;
+  GstDebugCategory* category_;
   unsigned source_;
   std::string model_path_;
   std::unique_ptr<BackgroundSubtractor> subtractor_;
+  Explainer explainer_;
   Settings settings_;
   BoxChooser boxes_;
   guint64 events_ = 0;
-  const char* verdict_ = "";
 };
 
 gboolean on_save_model(GstElement* element) {
@@ -248,9 +243,12 @@ void add_model_properties(Properties<ElementSettings>& table) {
        {JitterMode::On, "on", "On every frame"},
        {JitterMode::Off, "off", "Never"}});
   table.number({"hold-time", "Hold time",
-                "Seconds, 0 to 3600, for which an object that has stopped stays foreground"},
+                "Seconds, 0 to 3600, for which an object that has stopped stays foreground and "
+                "keeps its event open"},
                RPCA_FIELD(hold_time), 0, 3600);
-  table.boolean({"freeze", "Freeze", "Stop learning: compare with the background as it is now"},
+  table.boolean({"freeze", "Freeze",
+                 "Stop learning: compare with the background as it is now. The reset action makes "
+                 "the next frame the background"},
                 RPCA_FIELD(freeze));
   table.string({"model-location", "Model location",
                 "File that the model is loaded from at start, if it exists, and saved to at stop "
@@ -260,10 +258,13 @@ void add_model_properties(Properties<ElementSettings>& table) {
 
 void add_event_properties(Properties<ElementSettings>& table) {
   table.number({"min-area", "Least area",
-                "The smallest object, as a fraction of the frame's area from 0 to 1"},
+                "The smallest object, as a fraction of the frame's area from 0 to 1; smaller ones "
+                "are not in the mask and make no events"},
                RPCA_FIELD(min_area), 0, 1);
-  table.number({"gap", "Gap", "Seconds without motion, 0 to a day, that end an event"},
-               RPCA_FIELD(gap), 0, kDay);
+  table.number(
+      {"gap", "Gap",
+       "Seconds without motion, 0 to a day, that end an event; longer joins visits into one"},
+      RPCA_FIELD(gap), 0, kDay);
   table.string({"zones", "Zones",
                 "Polygons, in fractions of the frame from 0 to 1: \"door: 0,0 0.5,0 0.5,1; ...\". "
                 "Only objects that touch one make events, which name them. Start one with [N] to "
@@ -284,8 +285,10 @@ ElementDefinition define_background() {
   add_model_properties(table);
   add_event_properties(table);
   ElementDefinition definition = define_element<BackgroundStream>(
-      {kName, "GstRpcaBg", "Robust PCA background subtractor", "Filter/Analyzer/Video",
-       "Separates moving objects from the background, and reports motion events"},
+      {"rpcabg", "GstRpcaBg", "Robust PCA background subtractor", "Filter/Analyzer/Video",
+       "Separates moving objects from the background. Posts rpca-motion, rpca-key-frame and "
+       "rpca-scene messages, and marks each object as a region of interest. GST_DEBUG=rpcabg:5 "
+       "says why frames do not count as motion"},
       table);
   definition.offers_gray = [](const std::any& settings) {
     return is_gray(std::any_cast<const ElementSettings&>(settings).output);

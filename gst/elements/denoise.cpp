@@ -4,21 +4,10 @@
 #include "rpca/denoise.h"
 
 #include "elements/elements.h"
+#include "meta/array_field.h"
 
 namespace rpca::gst {
 namespace {
-
-template <class Values>
-void set_doubles(GstStructure* fields, const char* name, const Values& values, int count) {
-  GValue array = G_VALUE_INIT;
-  gst_value_array_init(&array, count);
-  for (int i = 0; i < count; ++i) {
-    GValue value = G_VALUE_INIT;
-    g_value_set_double(g_value_init(&value, G_TYPE_DOUBLE), values[i]);
-    gst_value_array_append_and_take_value(&array, &value);
-  }
-  gst_structure_take_value(fields, name, &array);
-}
 
 class DenoiseStream final : public StreamWith<DenoiseSettings> {
  public:
@@ -44,7 +33,7 @@ class DenoiseStream final : public StreamWith<DenoiseSettings> {
     for (int p = 0; p < stats.plane_count; ++p) {
       const PlaneNoise& noise = stats.planes[p];
       gst_structure_set(fields, kNames[p].sigma, G_TYPE_DOUBLE, noise.sigma, nullptr);
-      set_doubles(fields, kNames[p].by_brightness, noise.by_brightness, kNoiseBrightnessSteps);
+      set_array(fields, kNames[p].by_brightness, noise.by_brightness);
     }
   }
 

@@ -3,7 +3,10 @@
 //   gst-launch-1.0 v4l2src ! videoconvert ! rpcajitter ! videoconvert ! autovideosink
 #include "rpca/jitter.h"
 
+#include <array>
+
 #include "elements/elements.h"
+#include "meta/array_field.h"
 #include "meta/custom_meta.h"
 #include "meta/regions.h"
 
@@ -24,14 +27,7 @@ void set_pose(GstStructure* fields, const JitterResult& result) {
 }
 
 void set_matrix(GstStructure* fields, const Affine& pose) {
-  GValue matrix = G_VALUE_INIT;
-  gst_value_array_init(&matrix, 6);
-  for (const double entry : {pose.xx, pose.xy, pose.x0, pose.yx, pose.yy, pose.y0}) {
-    GValue value = G_VALUE_INIT;
-    g_value_set_double(g_value_init(&value, G_TYPE_DOUBLE), entry);
-    gst_value_array_append_and_take_value(&matrix, &value);
-  }
-  gst_structure_take_value(fields, "matrix", &matrix);
+  set_array(fields, "matrix", std::array{pose.xx, pose.xy, pose.x0, pose.yx, pose.yy, pose.y0});
 }
 
 class JitterStream final : public StreamWith<ElementSettings> {
@@ -115,7 +111,8 @@ Properties<ElementSettings> properties() {
                 "more is steadier but slower to follow"},
                RPCA_FIELD(smoothing), 0, JitterSettings::kMaxSmoothing);
   table.boolean({"post-messages", "Post messages",
-                 "Post an rpca-jitter element message with the pose of each frame"},
+                 "Post an rpca-jitter element message with the pose of each frame: dx and dy in "
+                 "pixels, angle in degrees, scale, and confidence from 0 to 1"},
                 RPCA_FIELD(post_messages));
   return table;
 }

@@ -11,7 +11,7 @@ harness_dep = declare_dependency(
 element_suites = {
   'denoise': files('denoise.cpp'),
   'jitter': files('jitter.cpp'),
-  'background': files('background.cpp'),
+  'background': files('background.cpp', 'debug_log.cpp'),
 }
 
 foreach name, sources : element_suites

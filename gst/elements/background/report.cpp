@@ -7,6 +7,7 @@
 #include <gst/analytics/analytics.h>
 #endif
 
+#include "meta/array_field.h"
 #include "meta/custom_meta.h"
 #include "meta/regions.h"
 
@@ -81,14 +82,7 @@ void add_score_meta(GstBuffer* buffer, const BackgroundResult& result,
                     const std::vector<MovingObject>& boxes) {
   GstStructure* fields = add_custom_meta(buffer, "GstRpcaMotionMeta");
   // Python can get a region of interest only by its id.
-  GValue ids = G_VALUE_INIT;
-  gst_value_array_init(&ids, boxes.size());
-  for (const MovingObject& box : boxes) {
-    GValue id = G_VALUE_INIT;
-    g_value_set_int(g_value_init(&id, G_TYPE_INT), box.id);
-    gst_value_array_append_and_take_value(&ids, &id);
-  }
-  gst_structure_take_value(fields, "ids", &ids);
+  set_array(fields, "ids", boxes, [](const MovingObject& box) { return box.id; });
   gst_structure_set(fields, "score", G_TYPE_DOUBLE, result.score, "objects", G_TYPE_INT,
                     static_cast<int>(result.objects.size()), "in-event", G_TYPE_BOOLEAN,
                     gboolean{result.in_event}, "key-frame", G_TYPE_BOOLEAN,
@@ -110,23 +104,6 @@ void add_object_metas(const OutputFrame& frame, const std::vector<MovingObject>&
     add_analytics(frame, object);
 #endif
   }
-}
-
-const char* verdict(const BackgroundResult& result) {
-  const auto any = [&](auto test) {
-    return std::any_of(result.objects.begin(), result.objects.end(), test);
-  };
-  if (any([](const MovingObject& object) { return object.in_zone && object.confirmed; })) {
-    return "motion";
-  }
-  if (result.signal_lost) return "no motion: the picture is blank, so the signal counts as lost";
-  if (result.camera_moving) return "no motion: no event starts while the camera is moving";
-  if (any([](const MovingObject& object) { return object.in_zone; })) {
-    return "no motion yet: no object has lasted long enough";
-  }
-  if (!result.objects.empty()) return "no motion: every object is outside the zones";
-  return "no motion: nothing of min-area or more, outside the ignored areas, stands out from the "
-         "background and its noise; a higher sensitivity or a lower min-area finds more";
 }
 
 }  // namespace rpca::gst

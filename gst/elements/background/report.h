@@ -18,7 +18,4 @@ void add_score_meta(GstBuffer* buffer, const BackgroundResult& result,
 
 void add_object_metas(const OutputFrame& frame, const std::vector<MovingObject>& objects);
 
-// Why a frame did or did not count as motion, for the debug log.
-const char* verdict(const BackgroundResult& result);
-
 }  // namespace rpca::gst

@@ -14,10 +14,6 @@ namespace {
 // as stalled. This bounds memory and latency, and lets the frame rates of sources differ as much.
 constexpr int kMaxLead = 6;
 
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(Error::Kind::InvalidArgument, message);
-}
-
 std::vector<BatchEntry> entries_of(GstBuffer* buffer) {
   const NvBufSurface& surface = surface_of(buffer);
   std::optional<std::vector<BatchEntry>> entries = batch_entries(buffer);

@@ -35,10 +35,7 @@ void Lane::push(BatchFrame& frame, const NvBufSurface& surface, bool interlaced)
   finish_ready();
 
   waiting_.push_back(&frame);
-  source_.work([&](Stream& stream) {
-    stream.begin_frame(frame.output.times);
-    stream.processor().push(view, frame.output.seconds);
-  });
+  source_.work([&](Stream& stream) { stream.push(view, frame.output); });
   finish_ready();
 }
 

@@ -8,10 +8,6 @@
 namespace rpca::gst {
 namespace {
 
-[[noreturn]] void refuse(const std::string& message) {
-  throw Error(Error::Kind::InvalidArgument, message);
-}
-
 // The surface decides, not the caps: nvstreammux can batch sources of different sizes and ranges.
 VideoFormat format_of(const NvBufSurfaceParams& params) {
   const auto format = [&](const char* name, bool full_range) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "base/owned.h"
@@ -10,6 +11,10 @@
 #include "rpca/frame.h"
 
 namespace rpca::gst {
+
+[[noreturn]] inline void refuse(const std::string& message) {
+  throw Error(Error::Kind::InvalidArgument, message);
+}
 
 // What a buffer in NVMM holds. It is valid for as long as the buffer. Throws Error if it is not
 // one.
