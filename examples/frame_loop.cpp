@@ -21,12 +21,20 @@ void print_events(rpca::BackgroundSubtractor& subtractor) {
   }
 }
 
-double positive_number(const std::string& text, double limit) {
+int parse_side(const std::string& text) {
   char* end = nullptr;
-  const double number = std::strtod(text.c_str(), &end);
-  if (*end == '\0' && number > 0 && number <= limit) return number;
-  throw std::runtime_error("'" + text + "' is not a number above 0 and up to " +
-                           std::to_string(static_cast<int>(limit)));
+  const long side = std::strtol(text.c_str(), &end, 10);
+  if (*end == '\0' && side >= 1 && side <= rpca::kMaxFrameSide) return static_cast<int>(side);
+  throw std::runtime_error("'" + text + "' is not a whole number from 1 to " +
+                           std::to_string(rpca::kMaxFrameSide));
+}
+
+double parse_rate(const std::string& text) {
+  char* end = nullptr;
+  double rate = std::strtod(text.c_str(), &end);
+  if (*end == '/') rate /= std::strtod(end + 1, &end);
+  if (*end == '\0' && rate > 0 && std::isfinite(rate)) return rate;
+  throw std::runtime_error("'" + text + "' is not a frame rate, such as 25, 29.97 or 30000/1001");
 }
 
 void run(const rpca::VideoFormat& format, double frames_per_second) {
@@ -54,11 +62,8 @@ void run(const rpca::VideoFormat& format, double frames_per_second) {
 
 int main(int argc, char** argv) try {
   if (argc != 5) throw std::runtime_error("usage: rpca-frame-loop FORMAT WIDTH HEIGHT FPS");
-  const auto side = [](const char* text) {
-    return static_cast<int>(std::ceil(positive_number(text, rpca::kMaxFrameSide)));
-  };
-  run({&rpca::pixel_format(argv[1]), side(argv[2]), side(argv[3])},
-      positive_number(argv[4], 10000));
+  run({&rpca::pixel_format(argv[1]), parse_side(argv[2]), parse_side(argv[3])},
+      parse_rate(argv[4]));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

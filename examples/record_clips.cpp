@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <ctime>
@@ -17,12 +18,19 @@
 #include <mutex>
 #include <stdexcept>
 #include <string>
-
-#include "../gst/base/owned.h"
+#include <system_error>
 
 namespace {
 
-using rpca::gst::Owned;
+struct Release {
+  void operator()(GstElement* element) const { gst_object_unref(element); }
+  void operator()(GError* error) const { g_error_free(error); }
+  void operator()(gchar* text) const { g_free(text); }
+  void operator()(void* mini_object) const { gst_mini_object_unref(GST_MINI_OBJECT(mini_object)); }
+};
+
+template <class T>
+using Owned = std::unique_ptr<T, Release>;
 
 constexpr GstClockTime kPreRoll = 2 * GST_SECOND;
 constexpr std::size_t kMaxPackets = 5000;  // in case key frames never come
@@ -72,6 +80,22 @@ GstClockTime time_of(const Owned<GstSample>& sample) {
 
 bool is_key_frame(const Owned<GstSample>& packet) {
   return !GST_BUFFER_FLAG_IS_SET(gst_sample_get_buffer(packet.get()), GST_BUFFER_FLAG_DELTA_UNIT);
+}
+
+// Creates an empty STEM.mkv that was not there before, as other recorders may share the folder.
+std::string claim_stem(const std::filesystem::path& folder, GstClockTime time) {
+  const std::time_t now = std::time(nullptr);
+  std::array<char, 32> date{};
+  std::strftime(date.data(), date.size(), "%Y%m%dT%H%M%SZ-", std::gmtime(&now));
+  const std::string wanted = folder / (date.data() + std::to_string(time / GST_MSECOND) + "ms");
+  for (int count = 1;; ++count) {
+    std::string stem = count == 1 ? wanted : wanted + "-" + std::to_string(count);
+    if (std::FILE* file = std::fopen((stem + ".mkv").c_str(), "wx")) {
+      std::fclose(file);
+      return stem;
+    }
+    if (errno != EEXIST) throw std::system_error(errno, std::generic_category(), stem + ".mkv");
+  }
 }
 
 // Each packet goes into the open clip once its picture has been seen, and is kept for pre-roll.
@@ -124,7 +148,8 @@ class Recorder {
     g_file_set_contents((stem_ + ".jpg").c_str(), contents.data(),
                         static_cast<gssize>(contents.size()), &error);
     check(error);
-    g_print("%s.mkv\n", stem_.c_str());
+    std::printf("%s.mkv\n", stem_.c_str());
+    std::fflush(stdout);
   }
 
  private:
@@ -155,10 +180,7 @@ class Recorder {
     const std::string parser = codec == "video/x-h264"   ? "h264parse"
                                : codec == "video/x-h265" ? "h265parse"
                                                          : "identity";
-    const std::time_t now = std::time(nullptr);
-    std::array<char, 32> date{};
-    std::strftime(date.data(), date.size(), "%Y%m%dT%H%M%SZ-", std::gmtime(&now));
-    stem_ = folder_ / (date.data() + std::to_string(time / GST_MSECOND) + "ms");
+    stem_ = claim_stem(folder_, time);
     clip_ = std::make_unique<Pipeline>("appsrc name=packets format=time ! " + parser +
                                        " ! matroskamux offset-to-zero=true ! filesink name=file");
     g_object_set((*clip_)["file"], "location", (stem_ + ".mkv").c_str(), nullptr);
@@ -202,12 +224,21 @@ void set_property(GstElement* element, const std::string& setting) {
   const char* text = setting.c_str() + std::min(name.size() + 1, setting.size());
   GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), name.c_str());
   GValue value = G_VALUE_INIT;
-  if (spec == nullptr || !gst_value_deserialize(g_value_init(&value, spec->value_type), text) ||
+  if (spec == nullptr || name == setting ||
+      !gst_value_deserialize(g_value_init(&value, spec->value_type), text) ||
       g_param_value_validate(spec, &value)) {
     throw std::runtime_error("rpcabg cannot take '" + setting + "'; see gst-inspect-1.0 rpcabg");
   }
   g_object_set_property(G_OBJECT(element), name.c_str(), &value);
   g_value_unset(&value);
+}
+
+// A file wins over a URI: "cam:1.mp4" is both.
+Owned<gchar> to_uri(const char* place) {
+  if (g_file_test(place, G_FILE_TEST_EXISTS))
+    return Owned<gchar>(gst_filename_to_uri(place, nullptr));
+  if (gst_uri_is_valid(place)) return Owned<gchar>(g_strdup(place));
+  throw std::runtime_error(std::string("there is no file '") + place + "'");
 }
 
 }  // namespace
@@ -216,15 +247,16 @@ int main(int argc, char** argv) try {
   gst_init(&argc, &argv);
   if (argc < 3)
     throw std::runtime_error("usage: rpca-record-clips FILE|URI FOLDER [PROPERTY=VALUE...]");
+  const Owned<gchar> uri = to_uri(argv[1]);
   std::filesystem::create_directories(argv[2]);
   Recorder recorder(argv[2]);
   const Pipeline camera(
       "uridecodebin name=source caps=video/x-raw(ANY) expose-all-streams=false ! videoconvert ! "
       "rpcabg name=detector output=video ! appsink name=pictures sync=false max-buffers=2");
-  const Owned<gchar> uri(gst_uri_is_valid(argv[1]) ? g_strdup(argv[1])
-                                                   : gst_filename_to_uri(argv[1], nullptr));
   g_object_set(camera["source"], "uri", uri.get(), nullptr);
   for (int i = 3; i < argc; ++i) set_property(camera["detector"], argv[i]);
+  // The recorder has to see the idle frames, to end a clip and to let go of old packets.
+  g_object_set(camera["detector"], "drop-idle", FALSE, nullptr);
   g_signal_connect(camera.get(), "deep-element-added", G_CALLBACK(tap_decoder), &recorder);
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
 

@@ -163,6 +163,12 @@ int main(int argc, char** argv) try {
     throw std::runtime_error(g_option_context_get_help(context.get(), TRUE, nullptr));
   const fs::path folder = argv[1];
   const std::vector<std::string> paths(argv + 2, argv + argc);
+  if (fs::is_regular_file(folder)) {
+    throw std::runtime_error(folder.string() + " is a file: name the folder for the results first");
+  }
+  if (rank >= static_cast<int>(paths.size())) {
+    throw std::runtime_error("--rank must be below the number of pictures, or nothing is sparse");
+  }
   fs::create_directories(folder);
 
   Stack stack = read_stack(paths, size);

@@ -34,9 +34,8 @@ Publish = Callable[[str, dict[str, Any]], None]
 
 def boxes(buffer: Gst.Buffer, motion: Gst.Structure) -> list[dict[str, int]]:
     with warnings.catch_warnings():
-        warnings.simplefilter(
-            "ignore", DeprecationWarning
-        )  # of GValueArray, which has no successor
+        # GValueArray is deprecated, but Python has no other way to read an array field.
+        warnings.simplefilter("ignore", DeprecationWarning)
         ids = motion.get_array("ids")[1]
         regions = [
             GstVideo.buffer_get_video_region_of_interest_meta_id(buffer, ids.get_nth(i))
@@ -50,7 +49,8 @@ class Camera:
         self.name, self.publish, self.done = name, publish, done
         self.finished = self.failed = False
         self.reported_at = -Gst.SECOND
-        uri = place if Gst.uri_is_valid(place) else Gst.filename_to_uri(place)
+        is_uri = Gst.uri_is_valid(place) and not os.path.exists(place)
+        uri = place if is_uri else Gst.filename_to_uri(place)
         self.is_file = uri.startswith("file:")
         self.pipeline = Gst.parse_launch(
             "uridecodebin name=source caps=video/x-raw(ANY) expose-all-streams=false ! videoconvert"
@@ -132,7 +132,7 @@ def connect(host: str, port: int) -> mqtt.Client:
     return client
 
 
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -141,7 +141,20 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=1883)
     parser.add_argument("--prefix", default="rpca")
     arguments = parser.parse_args()
+    if len(dict(arguments.cameras)) < len(arguments.cameras):
+        parser.error("two cameras have the same NAME")
+    if arguments.broker.count(":") == 1 or "/" in arguments.broker:
+        parser.error("--broker takes only the host; give the port with --port")
+    if re.search("[#+]", arguments.prefix):
+        parser.error("--prefix cannot hold MQTT's wildcards, '#' and '+'")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
     Gst.init(None)
+    if Gst.ElementFactory.find("rpcabg") is None:
+        sys.exit("GStreamer has no rpcabg: install the plugin, or set GST_PLUGIN_PATH")
     try:
         client = connect(arguments.broker, arguments.port)
     except OSError as error:

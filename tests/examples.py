@@ -25,7 +25,8 @@ from gi.repository import GdkPixbuf, GLib, Gst, GstRtspServer  # noqa: E402
 
 PROGRAMS = Path(os.environ["RPCA_EXAMPLES"])
 ROOT = Path(__file__).resolve().parent.parent
-NEEDS_HARDWARE = r"\b(nv\w+|cuda(up|down)load|v4l2src|rtspsrc|(rtsp|https?)://|backend=cuda)"
+NEEDS_HARDWARE = r"\b(nv\w+|cuda(up|down)load|rtspsrc|(rtsp|https?)://|backend=cuda)"
+LAUNCH_LINE = r"^(?://)? *((?:\w+=\S+ )*gst-launch-1\.0 .*)"
 WATCHER = ROOT / "examples" / "watch_cameras.py"
 WIDTH, HEIGHT, FPS, FRAMES = 128, 96, 25, 150
 VISIT = range(80, 105)
@@ -103,14 +104,14 @@ class Examples(unittest.TestCase):
 
     def start(self, *command: str | Path) -> subprocess.Popen[bytes]:
         process = subprocess.Popen(command, stdout=subprocess.PIPE)
-        self.addCleanup(process.communicate)
+        self.addCleanup(process.__exit__, None, None, None)
         self.addCleanup(process.kill)
         return process
 
     def test_launch_lines_in_the_docs(self) -> None:
-        pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+        pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("gst/elements/*.cpp")]
         text = "\n".join(page.read_text(encoding="utf-8") for page in pages).replace("\\\n", " ")
-        lines = re.findall(r"^gst-launch-1\.0 .*", text, re.MULTILINE)
+        lines = re.findall(LAUNCH_LINE, text, re.MULTILINE)
         self.assertTrue(lines)
         for line in lines:
             if re.search(NEEDS_HARDWARE, line):
@@ -122,6 +123,7 @@ class Examples(unittest.TestCase):
                         still(name) if is_picture else self.movie.read_bytes()
                     )
                 script = line.replace("autovideosink", "fakesink")
+                script = re.sub(r"v4l2src( device=\S+)?", "videotestsrc", script)
                 if "num-buffers" not in script:
                     script = script.replace("videotestsrc", "videotestsrc num-buffers=10")
                 done = run("env", "-C", folder, "bash", "-o", "pipefail", "-c", script)
@@ -134,6 +136,9 @@ class Examples(unittest.TestCase):
         self.assertEqual(len(done.stdout), len(self.video))
         self.assertEqual(done.stdout[(90 * HEIGHT + 45) * WIDTH + 47], 255)
         self.assertIn(b"ends inside a frame", run(*command, given=bytes(100)).stderr)
+        self.assertIn(b"from 6.40 s", run(*command[:-1], "25/2", given=self.video).stderr)
+        self.assertIn(b"not a frame rate", run(*command[:-1], "29,97").stderr)
+        self.assertIn(b"not a whole number", run(*command[:2], "64.5", "48", "25").stderr)
 
     def test_split_stack(self) -> None:
         paths = [self.folder / f"{n}.png" for n in range(7)]
@@ -148,6 +153,8 @@ class Examples(unittest.TestCase):
         done = run(PROGRAMS / "rpca-split-stack", "--align", self.folder / "out", *paths)
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertIn(b"splitting: iteration", done.stderr)
+        self.assertIn(b"name the folder", run(done.args[0], *paths).stderr)
+        self.assertIn(b"--rank must", run(done.args[0], "--rank=7", self.folder, *paths).stderr)
         plate, change = (
             GdkPixbuf.Pixbuf.new_from_file(str(self.folder / f"out/3-2-{part}.png")).get_pixels()[
                 ::3
@@ -173,6 +180,23 @@ class Examples(unittest.TestCase):
             b"'gap=soon'",
             run(PROGRAMS / "rpca-record-clips", self.movie, self.folder, "gap=soon").stderr,
         )
+
+    def test_recorders_share_a_folder_and_take_any_name(self) -> None:
+        (self.folder / "cam:1.mkv").symlink_to(self.movie)
+        command = "env", "-C", self.folder, PROGRAMS / "rpca-record-clips", "cam:1.mkv", "entrée"
+        recorders = [self.start(*command) for _ in range(3)]
+        named = {self.folder / each.communicate()[0].decode().strip() for each in recorders}
+        self.assertEqual(len(named), 3)
+        self.assertEqual(named, set(self.folder.glob("entrée/*.mkv")))
+
+    def test_watcher_refuses_mistyped_arguments(self) -> None:
+        for mistake, advice in (
+            ("door=b.mkv", b"same NAME"),
+            ("--broker=127.0.0.1:1883", b"--port"),
+            ("--prefix=home/#", b"wildcards"),
+        ):
+            done = run(WATCHER, "--broker=127.0.0.1", "door=a.mkv", mistake)
+            self.assertIn(advice, done.stderr.splitlines()[-1])
 
     def test_clip_from_a_camera(self) -> None:
         Gst.init(None)
