@@ -181,7 +181,10 @@ void Filter::prepare_for(Owned<GstEvent>& event) {
       interrupt(Interruption::Flush);
       break;
     case GST_EVENT_EOS:
-      frames().drain();
+      // No later buffer can tell upstream of the refusal, and the stream would seem to end well.
+      if (const GstFlowReturn flow = frames().drain(); flow == GST_FLOW_NOT_NEGOTIATED) {
+        GST_ELEMENT_FLOW_ERROR(element(), flow);
+      }
       interrupt(Interruption::EndOfStream);
       break;
     case GST_EVENT_CAPS:

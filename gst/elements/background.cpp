@@ -102,7 +102,7 @@ class BackgroundStream : public StreamWith<ElementSettings> {
     frame.component_id = settings_.unique_id;
     frame.class_id = settings_.class_id;
     frame.drop = settings_.drop_idle && result.idle;
-    explainer_.explain(result, frame);
+    explainer_.explain(result, frame.times.timestamp);
     post_events();
   }
 

@@ -9,6 +9,7 @@
 #include "emulator/control.h"
 #include "gpu/footage.h"
 #include "support/errors.h"
+#include "support/scratch_folder.h"
 
 namespace rpca::test {
 namespace {
@@ -273,8 +274,8 @@ RPCA_TEST(the_stabiliser_moves_objects_with_the_picture) {
 RPCA_LOOP_TEST(a_source_that_goes_ends_its_event_saves_its_model_and_frees_its_memory, 3) {
   constexpr GstNvEventType kEvents[] = {GST_NVEVENT_PAD_DELETED, GST_NVEVENT_STREAM_EOS,
                                         GST_NVEVENT_STREAM_RESET};
-  const Owned<gchar> folder(g_dir_make_tmp(nullptr, nullptr));
-  const std::string model = std::string(folder.get()) + "/model";
+  const ScratchFolder folder;
+  const std::string model = folder / "model";
   Muxed muxed("rpcabg model-location=\"" + model + "\"");
   muxed.push({0});
   muxed.harness.buffers();
@@ -293,7 +294,6 @@ RPCA_LOOP_TEST(a_source_that_goes_ends_its_event_saves_its_model_and_frees_its_m
   ck_assert(frames_of(muxed.harness.buffers().at(0).get()).back()->obj_meta_list != nullptr);
   muxed.harness.stop();
   ck_assert(std::filesystem::exists(model + ".0") && !std::filesystem::exists(model));
-  std::filesystem::remove_all(folder.get());
 }
 
 RPCA_TEST(a_delay_holds_no_input_and_keeps_events_behind_their_frames) {

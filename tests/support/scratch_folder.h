@@ -1,6 +1,9 @@
 // A folder for one test's files, and whole-file reads and writes.
 #pragma once
 
+// A deprecated macro of Check's, which breaks <fstream> if Check came first.
+#undef fail
+
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "base/owned.h"
+
 namespace rpca::gst {
 namespace {
 
@@ -46,10 +48,12 @@ void Explainer::restart(std::optional<std::string> model_path) {
   model_path_ = std::move(model_path);
   keener_.reset();
   started_at_.reset();
+  warming_up_ = !model_path_;
 }
 
 void Explainer::watch(const FrameView& picture, double seconds) {
   if (!started_at_) started_at_ = seconds;
+  if (std::abs(seconds - *started_at_) >= kWarmUpSeconds) warming_up_ = false;
   if (gst_debug_category_get_threshold(category_) < GST_LEVEL_DEBUG) {
     keener_.reset();
     return;
@@ -65,19 +69,19 @@ void Explainer::watch(const FrameView& picture, double seconds) {
   keener_->take_events();
 }
 
-void Explainer::explain(const BackgroundResult& result, const OutputFrame& frame) {
+void Explainer::explain(const BackgroundResult& result, GstClockTime timestamp) {
   if (!keener_) return;
-  const auto [reason, object] = judge(result, frame.seconds);
+  const auto [reason, object] = judge(result);
   const bool changed = std::exchange(last_reason_, reason) != reason;
   GST_CAT_LEVEL_LOG(category_, changed ? GST_LEVEL_DEBUG : GST_LEVEL_LOG, element_,
                     "source %u, %" GST_TIME_FORMAT
                     ": %s%s (objects %zu, score %.4f, noise %.1f; sensitivity %g, min-area %g)",
-                    source_, GST_TIME_ARGS(frame.times.timestamp), reason, describe(object).c_str(),
+                    source_, GST_TIME_ARGS(timestamp), reason, describe(object).c_str(),
                     result.objects.size(), result.score, result.noise, settings_.sensitivity,
                     settings_.min_area);
 }
 
-Explainer::Verdict Explainer::judge(const BackgroundResult& result, double seconds) const {
+Explainer::Verdict Explainer::judge(const BackgroundResult& result) const {
   const auto counts = [](const MovingObject& object) { return object.in_zone && object.confirmed; };
   if (const MovingObject* object = find_object(result, counts)) {
     return {settings_.freeze ? "motion: an object differs from the background, which freeze keeps "
@@ -103,7 +107,7 @@ Explainer::Verdict Explainer::judge(const BackgroundResult& result, double secon
         "no motion: nothing differs from the background, which freeze keeps as it is; without "
         "a model file it may be no more than the first frame"};
   }
-  if (!model_path_ && std::abs(seconds - *started_at_) < kWarmUpSeconds) {
+  if (warming_up_) {
     return {"no motion: warming up; what was in the first frame counts as background"};
   }
   return {"no motion: nothing stands out from the background and its noise"};

@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 
-#include "base/stream.h"
 #include "rpca/background.h"
 
 namespace rpca::gst {
@@ -28,7 +27,7 @@ class Explainer {
   void watch(const FrameView& picture, double seconds);
 
   // DEBUG shows each change of verdict, and LOG every frame.
-  void explain(const BackgroundResult& result, const OutputFrame& frame);
+  void explain(const BackgroundResult& result, GstClockTime timestamp);
 
  private:
   struct Verdict {
@@ -37,7 +36,7 @@ class Explainer {
   };
 
   void configure_keener();
-  Verdict judge(const BackgroundResult& result, double seconds) const;
+  Verdict judge(const BackgroundResult& result) const;
   std::optional<Verdict> find_passed_over() const;
 
   GstElement* element_;
@@ -48,6 +47,7 @@ class Explainer {
   std::optional<std::string> model_path_;
   std::unique_ptr<BackgroundSubtractor> keener_;  // null while the log is off
   std::optional<double> started_at_;
+  bool warming_up_ = true;
   const char* last_reason_ = nullptr;
 };
 

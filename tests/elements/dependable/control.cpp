@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "elements/dependable/modes.h"
+#include "support/errors.h"
 
 namespace rpca::test {
 namespace {
@@ -190,9 +191,8 @@ RPCA_MODE_TEST(stats_count_frames_and_outlast_the_stream) {
 }
 
 RPCA_MODE_TEST(a_missing_gpu_fails_the_start) {
-  const std::string error =
-      start_error(mode.launch + std::string(" backend=cuda cuda-device-id=255"));
-  ck_assert_msg(error.find("CUDA") != std::string::npos, "'%s'", error.c_str());
+  assert_contains(start_error(mode.launch + std::string(" backend=cuda cuda-device-id=255")),
+                  "CUDA");
 }
 
 }  // namespace rpca::test

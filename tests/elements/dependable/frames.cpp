@@ -7,6 +7,7 @@
 #include "base/crop.h"
 #include "elements/dependable/modes.h"
 #include "memory/memory_kind.h"
+#include "support/errors.h"
 
 namespace rpca::test {
 namespace {
@@ -95,10 +96,6 @@ std::string refusal(const Mode& mode, const std::string& caps) {
       harness.get(), gst_event_new_caps(Owned<GstCaps>(gst_caps_from_string(caps.c_str())).get()));
   ck_assert_int_eq(harness.push(Owned<GstBuffer>(gst_buffer_new())), GST_FLOW_NOT_NEGOTIATED);
   return harness.errors(GST_MESSAGE_WARNING);
-}
-
-bool contains(const std::string& text, const char* part) {
-  return text.find(part) != std::string::npos;
 }
 
 }  // namespace
@@ -296,8 +293,8 @@ RPCA_MODE_TEST(unsupported_caps_are_refused_with_what_is_accepted) {
        {video_caps("v210", 48, 32), video_caps("I420", kMaxFrameSide + 1, 2),
         video_caps("I420", 2, kMaxFrameSide + 1), std::string("video/x-h264")}) {
     const std::string message = refusal(mode, caps);
-    ck_assert_msg(contains(message, "NV12, NV21") && contains(message, "8192x8192"), "%s: %s",
-                  caps.c_str(), message.c_str());
+    assert_contains(message, "NV12, NV21");
+    assert_contains(message, "8192x8192");
   }
 }
 
@@ -312,10 +309,10 @@ RPCA_MODE_TEST(buffers_that_contradict_the_caps_are_errors) {
   const auto shorten = [](GstBuffer* buffer) { gst_buffer_set_size(buffer, 700); };
   const auto narrow = [](GstBuffer* buffer) { gst_buffer_get_video_meta(buffer)->stride[0] = 8; };
   const auto crop_outside = [](GstBuffer* buffer) { add_crop(buffer, {8, 0, 32, 16}); };
-  ck_assert(contains(error_for(shorten, 0), "700 bytes"));
-  ck_assert(contains(error_for(shorten, kPadding), "700 bytes"));
-  ck_assert(contains(error_for(narrow, kPadding), "stride"));
-  ck_assert(contains(error_for(crop_outside, 0), "crop meta"));
+  assert_contains(error_for(shorten, 0), "700 bytes");
+  assert_contains(error_for(shorten, kPadding), "700 bytes");
+  assert_contains(error_for(narrow, kPadding), "stride");
+  assert_contains(error_for(crop_outside, 0), "crop meta");
 }
 
 }  // namespace rpca::test

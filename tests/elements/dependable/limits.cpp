@@ -4,20 +4,13 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
 
 #include "elements/dependable/modes.h"
+#include "support/errors.h"
+#include "support/scratch_folder.h"
 
 namespace rpca::test {
 namespace {
-
-std::string contents(const std::filesystem::path& file) {
-  std::ostringstream text;
-  text << std::ifstream(file, std::ios::binary).rdbuf();
-  return text.str();
-}
 
 void set_limit(int resource, rlim_t value) {
   rlimit limit{};
@@ -45,12 +38,11 @@ RPCA_MODE_TEST(failed_allocation_is_an_element_error) {
                               kMaxFrameSide, kMaxFrameSide)
         ->offset[0] = 1;
 
-    set_limit(RLIMIT_AS, std::stoul(contents("/proc/self/statm")) * getpagesize() + allowance);
+    set_limit(RLIMIT_AS, std::stoul(read_file("/proc/self/statm")) * getpagesize() + allowance);
     harness.push(Owned<GstBuffer>(gst_buffer_ref(frame.get())));
     harness.end();
     set_limit(RLIMIT_AS, RLIM_INFINITY);
-    const std::string error = harness.errors();
-    ck_assert_msg(error.find("out of memory") != std::string::npos, "'%s'", error.c_str());
+    assert_contains(harness.errors(), "out of memory");
     ck_assert(harness.buffers().empty());
 
     harness.flush();
@@ -64,14 +56,13 @@ RPCA_MODE_TEST(failed_allocation_is_an_element_error) {
 #endif
 
 RPCA_TEST(dying_while_saving_leaves_the_previous_model) {
-  const Owned<gchar> folder(g_dir_make_tmp("rpca-XXXXXX", nullptr));
-  const std::filesystem::path model = std::filesystem::path(folder.get()) / "model";
+  const ScratchFolder folder;
+  const std::string model = folder / "model";
   // Each run is a process: one that has threads cannot fork safely.
   const auto learn_and_save = [&](int frames, rlim_t most_bytes) {
     const pid_t child = fork();
     if (child == 0) {
-      Harness harness("rpcabg model-location=\"" + model.string() + "\"",
-                      video_caps("I420", 96, 64));
+      Harness harness("rpcabg model-location=\"" + model + "\"", video_caps("I420", 96, 64));
       push_frames(harness, frames);
       set_limit(RLIMIT_CORE, 0);
       set_limit(RLIMIT_FSIZE, most_bytes);
@@ -84,14 +75,13 @@ RPCA_TEST(dying_while_saving_leaves_the_previous_model) {
   };
 
   ck_assert_int_eq(learn_and_save(2, RLIM_INFINITY), 0);
-  const std::string previous = contents(model);
+  const std::string previous = read_file(model);
   // The kernel kills a process that writes past its limit, here half-way through the file.
   const int status = learn_and_save(5, previous.size() / 2);
   ck_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ);
-  ck_assert(contents(model) == previous);
+  ck_assert(read_file(model) == previous);
   ck_assert_int_eq(learn_and_save(5, RLIM_INFINITY), 0);
-  ck_assert(contents(model) != previous);
-  std::filesystem::remove_all(folder.get());
+  ck_assert(read_file(model) != previous);
 }
 
 }  // namespace rpca::test

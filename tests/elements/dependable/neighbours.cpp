@@ -1,10 +1,9 @@
 // Whole pipelines, with real elements on both sides.
 #include <gst/app/gstappsrc.h>
 
-#include <filesystem>
-
 #include "elements/dependable/pipeline.h"
 #include "memory/memory_kind.h"
+#include "support/scratch_folder.h"
 
 namespace rpca::test {
 
@@ -70,8 +69,8 @@ RPCA_MODE_TEST(a_pool_of_fixed_size_never_runs_dry) {
 }
 
 RPCA_MODE_TEST(seeks_reverse_play_and_loops) {
-  const Owned<gchar> folder(g_dir_make_tmp("rpca-XXXXXX", nullptr));
-  const std::string location = "location=\"" + std::string(folder.get()) + "/clip.mp4\"";
+  const ScratchFolder folder;
+  const std::string location = "location=\"" + folder / "clip.mp4" + "\"";
   Pipeline(camera(), "identity", "x264enc threads=1 key-int-max=4 ! mp4mux ! filesink " + location)
       .finish(kFrames);
   const Pipeline pipeline("filesrc " + location + " ! decodebin", mode.launch, "fakesink");
@@ -92,7 +91,6 @@ RPCA_MODE_TEST(seeks_reverse_play_and_loops) {
   frames_after_seek(1, GST_SEEK_FLAG_SEGMENT, 0, kFrames);
   frames_after_seek(1, GST_SEEK_FLAG_NONE, 0, kFrames);
   pipeline.traffic().expect_same(mode.launch, before_loops + 3 * kFrames);
-  std::filesystem::remove_all(folder.get());
 }
 
 }  // namespace rpca::test

@@ -168,6 +168,18 @@ RPCA_MODE_TEST(short_streams_end) {
   }
 }
 
+// Upstream, which would otherwise post the error, never learns of it.
+RPCA_MODE_TEST(held_frames_that_are_refused_at_the_end_are_an_error) {
+  Harness harness(mode.launch, kCaps);
+  push_frames(harness, 1);
+  gst_pad_set_chain_function(harness.get()->sinkpad, [](GstPad*, GstObject*, GstBuffer* buffer) {
+    gst_buffer_unref(buffer);
+    return GST_FLOW_NOT_NEGOTIATED;
+  });
+  harness.end();
+  ck_assert(harness.errors().empty() != mode.holds_frames);
+}
+
 RPCA_MODE_TEST(flush_and_stop_release_held_frames) {
   for (const auto interrupt : {&Harness::flush, &Harness::stop}) {
     Harness harness(mode.launch, kCaps);
