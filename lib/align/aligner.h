@@ -11,36 +11,52 @@
 
 namespace rpca {
 
+enum class Search {
+  Thorough,  // every descent runs to its end
+  Brief,     // one that shows no promise is dropped, which halves the time of a hard frame
+};
+
 // Pictures hold 0 to kMaxLevel, with square pixels. Brightness and contrast may differ between
 // them, and from place to place. The pose should stay within about 10 degrees and 15% in scale of
 // the identity: past that, give a reference that has been warped to suit.
 template <class Executor>
 class Aligner {
  public:
-  explicit Aligner(Executor& executor)
-      : executor_(executor), reach_(executor), result_(executor, 1) {}
+  explicit Aligner(Executor& executor, Search search = Search::Thorough)
+      : executor_(executor),
+        search_(search),
+        reach_(executor),
+        result_(executor, 1),
+        detail_(executor, 1) {}
 
   // Also makes room for references of this size, so that the first takes no longer than others.
-  Aligner(Executor& executor, int width, int height) : Aligner(executor) { resize(width, height); }
+  Aligner(Executor& executor, int width, int height, Search search = Search::Thorough)
+      : Aligner(executor, search) {
+    resize(width, height);
+  }
 
   // Keeps what it needs of the picture. No patch is taken where `avoid`, a plane of any size that
   // spans the same view, is not 0.
   void set_reference(Plane<const Level> reference, Plane<const std::uint8_t> avoid = {}) {
-    if (reference.width != width_ || reference.height != height_)
-      resize(reference.width, reference.height);
-    if (level_count_ == 0) return;
+    if (!make_room(reference)) return;
     pyramid_.build(executor_, reference, level_count_ + 1);
-    for (int level = 0; level < level_count_; ++level) {
-      const Grid& grid = grids_[level];
-      const Plane<Level> strength =
-          strength_.plane().window(0, 0, places(width_ >> level), places(height_ >> level));
-      executor_.for_each(strength.width, strength.height,
-                         StrengthKernel{pyramid_[level + 1], strength});
-      executor_.for_items(grid.columns * grid.rows,
-                          ChoosePatchKernel{pyramid_[level], strength, avoid, grid.patches.data(),
-                                            grid.columns, grid.rows});
-    }
+    for (int level = 0; level < level_count_; ++level) choose_patches(level, avoid, 1);
     copy(executor_, pyramid_[level_count_ - 1], thumbnail_.plane());
+  }
+
+  // 0 to 1: about the share of a picture that is neither flat nor noise. This spoils the
+  // reference, but takes a fraction of the time of set_reference().
+  float detail_of(Plane<const Level> picture) {
+    if (!make_room(picture)) return 0;
+    pyramid_.build(executor_, picture, 2);
+    const Image<Patch>& patches = grids_[0].patches;
+    const int skip = glance_skip();
+    choose_patches(0, {}, skip);
+    executor_.for_tiles(
+        1, 1, PatchDetailKernel{patches.data(), patches.width() / skip, skip, detail_.data()});
+    float detail = 0;
+    download(executor_, detail_.plane(), &detail);
+    return detail;
   }
 
   // The frame has the reference's size. The result differs from `guess` by a motion of the given
@@ -49,8 +65,11 @@ class Aligner {
                   Motion motion = Motion::Similarity) {
     if (level_count_ == 0) return {guess};
     const float enough = std::max(kConvincing, kUsualShare * usual_confidence_);
+    const bool brief = search_ == Search::Brief;
     if (steady_) {
-      const Alignment near = refine(frame, guess, motion);
+      DescentKernel finest = descent(frame, guess, motion);
+      if (brief) finest.patience.travel = kSteadyDistance;
+      const Alignment near = alignment(run(finest));
       if (near.confidence >= enough && distance(near.pose, guess) < kSteadyDistance) {
         usual_confidence_ = std::max(near.confidence, kUsualDecay * usual_confidence_);
         return near;
@@ -61,11 +80,14 @@ class Aligner {
     for (int level = 1; level < level_count_; ++level) kernel.levels[level].frame = pyramid_[level];
     kernel.coarsest = level_count_ - 1;
     kernel.samplings = kCoarseSamplings;
-    Alignment best = run(kernel);
+    if (brief) kernel.patience = {kFirstTrial, kFirstPromise, {}, INFINITY, true};
+    const Descent first = run(kernel);
+    Alignment best = alignment(first);
     if (best.confidence < enough) {
       kernel.shift =
           reach_.find(executor_, thumbnail_, pyramid_[kernel.coarsest], kernel.coarsest, guess);
-      const Alignment far = run(kernel);
+      if (brief) kernel.patience = {kLastTrial, kMinConfidence, first.coarse, INFINITY, true};
+      const Alignment far = alignment(run(kernel));
       if (far.confidence > best.confidence) best = far;
     }
     if (best.confidence < kMinConfidence) best.pose = guess;
@@ -77,9 +99,7 @@ class Aligner {
   // The last step of align() alone, for a guess that is within about a pixel.
   Alignment refine(Plane<const Level> frame, const Affine& guess, Motion motion) {
     if (level_count_ == 0) return {guess};
-    DescentKernel kernel = descent(frame, guess, motion);
-    kernel.samplings = kSteadySamplings;
-    return run(kernel);
+    return alignment(run(descent(frame, guess, motion)));
   }
 
   // A glance at a fifth of the patches: false if the frame is surely within about `tolerance`
@@ -88,8 +108,8 @@ class Aligner {
     if (level_count_ == 0) return false;
     DescentKernel kernel = descent(frame, pose, Motion::Similarity);
     kernel.samplings = 1;
-    kernel.skip = kernel.levels[0].count > kCoarsePatches ? kGlanceSkip : 1;
-    const Alignment seen = run(kernel);
+    kernel.skip = glance_skip();
+    const Alignment seen = alignment(run(kernel));
     return seen.confidence < kConvincing || distance(seen.pose, pose) > tolerance;
   }
 
@@ -105,6 +125,11 @@ class Aligner {
   static constexpr float kUsualShare = 0.85F;
   static constexpr float kUsualDecay = 0.99F;
 
+  // A brief search. From the guess a descent may have far to crawl; from the reach it has not.
+  static constexpr int kFirstTrial = 6;
+  static constexpr float kFirstPromise = 0.08F;
+  static constexpr int kLastTrial = 3;
+
   struct Grid {
     int columns = 0;
     int rows = 0;
@@ -112,6 +137,25 @@ class Aligner {
   };
 
   static int places(int side) { return (side - kPatchSide - 2 * kPatchInset) / kPatchStep + 1; }
+
+  int glance_skip() const { return grids_[0].patches.width() > kCoarsePatches ? kGlanceSkip : 1; }
+
+  // Returns whether the picture is large enough to align.
+  bool make_room(Plane<const Level> picture) {
+    if (picture.width != width_ || picture.height != height_) resize(picture.width, picture.height);
+    return level_count_ > 0;
+  }
+
+  void choose_patches(int level, Plane<const std::uint8_t> avoid, int skip) {
+    const Grid& grid = grids_[level];
+    const Plane<Level> strength =
+        strength_.plane().window(0, 0, places(width_ >> level), places(height_ >> level));
+    executor_.for_each(strength.width, strength.height,
+                       StrengthKernel{pyramid_[level + 1], strength});
+    executor_.for_items(grid.columns * grid.rows / skip,
+                        ChoosePatchKernel{pyramid_[level], strength, avoid, grid.patches.data(),
+                                          grid.columns, grid.rows, skip});
+  }
 
   void resize(int width, int height) {
     level_count_ = 0;
@@ -147,17 +191,22 @@ class Aligner {
       const Grid& grid = grids_[level];
       kernel.levels[level] = {frame, grid.patches.data(), grid.columns * grid.rows};
     }
+    kernel.samplings = kSteadySamplings;
     kernel.motion = motion;
     kernel.guess = KernelAffine::from(guess);
     kernel.result = result_.data();
     return kernel;
   }
 
-  Alignment run(const DescentKernel& kernel) {
+  Descent run(const DescentKernel& kernel) {
     executor_.for_tiles(1, 1, kernel);
     Descent found;
     download(executor_, result_.plane(), &found);
-    return {found.pose.exact(), found.confidence, found.detail};
+    return found;
+  }
+
+  static Alignment alignment(const Descent& found) {
+    return {found.best.pose.exact(), found.best.confidence};
   }
 
   double distance(const Affine& a, const Affine& b) const {
@@ -165,6 +214,7 @@ class Aligner {
   }
 
   Executor& executor_;
+  Search search_;
   int width_ = 0;
   int height_ = 0;
   int level_count_ = 0;  // 0 if the picture is too small to align
@@ -174,6 +224,7 @@ class Aligner {
   Image<Level> thumbnail_;  // the reference's coarsest level
   Reach reach_;
   Image<Descent> result_;
+  Image<float> detail_;
   float usual_confidence_ = 0;
   bool steady_ = true;
 };

@@ -8,7 +8,6 @@ namespace rpca {
 struct Alignment {
   Affine pose;           // from the reference's pixels to the frame's
   float confidence = 0;  // 0 to 1: about the share of the reference's detail found at that pose
-  float detail = 0;      // 0 to 1: about the share of the reference that is neither flat nor noise
 };
 
 // Below this a pose is no better than a guess: a cut, a covered lens, a featureless picture.

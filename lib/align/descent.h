@@ -1,6 +1,7 @@
 // Robust Gauss-Newton from coarse to fine, all in one team so that a GPU is asked only once.
 #pragma once
 
+#include "align/alignment.h"
 #include "align/patch.h"
 #include "align/pose_step.h"
 #include "align/pyramid.h"
@@ -15,16 +16,32 @@ struct DescentLevel {
   int count = 0;
 };
 
-struct Descent {
+struct Fit {
   KernelAffine pose;
   float confidence = 0;
-  float detail = 0;
+};
+
+struct Descent {
+  Fit coarse;  // at the level where it began
+  Fit best;
+};
+
+// How a descent saves time at its coarsest level. By default it never gives up.
+struct Patience {
+  int trial = 0;            // it gives up after this many samplings
+  float promise = 0;        // if the confidence is below this and hardly rising,
+  Fit rival;                // or if it ends worse than this fit of that level, or in its place,
+  float travel = INFINITY;  // or once its steps add up to more pixels than this
+  bool hasty = false;       // while next to nothing matches, steps are rough and lengthened
 };
 
 struct DescentKernel {
   static constexpr int kTeamSize = 256;
   static constexpr int kMaxReweightings = 8;  // for each sampling of the frame
   static constexpr float kHopeless = 0.03F;   // confidence
+  static constexpr float kHaste = 2;          // shifts fall short when the pose is far out
+  static constexpr float kRising = 0.015F;
+  static constexpr float kGivenUp = -1;  // below any rival
   // These are in pixels of the level at hand.
   static constexpr float kFirstSpread = 0.3F;
   static constexpr float kLeastSpread = 0.01F;
@@ -51,6 +68,7 @@ struct DescentKernel {
   Motion motion = Motion::Similarity;
   KernelAffine guess;
   const Vec<float, 2>* shift = nullptr;  // if any: where in the reference the guess should start
+  Patience patience;
   Descent* result = nullptr;
 
   RPCA_KERNEL float centre_x() const {
@@ -62,7 +80,7 @@ struct DescentKernel {
 
   // Compares each patch with the frame, and judges the pose.
   template <class Team>
-  RPCA_KERNEL Descent sample(Team& team, Scratch& s, int level, const KernelAffine& pose) const {
+  RPCA_KERNEL float sample(Team& team, Scratch& s, int level, const KernelAffine& pose) const {
     const DescentLevel& at = levels[level];
     const auto size = static_cast<float>(1 << level);
     const float origin = 0.5F * (size - 1);
@@ -93,13 +111,12 @@ struct DescentKernel {
       s.sought[i] = patch.quality * (match.visible ? 1 : 0.2F);
     });
     const auto total = team.sum(at.count / skip, 1, [&](int i, int) {
-      return Vec<float, 3>{{s.found[i], s.sought[i], squared(squared(s.sought[i]))}};
+      return Vec<float, 2>{{s.found[i], s.sought[i]}};
     });
     // Some patches match anything by chance, and a few prove nothing.
     constexpr float kChance = 0.1F;
     constexpr float kDoubt = 1;
-    return {pose, ramp(total[0] / (total[1] + kDoubt), kChance, 1),
-            total[2] * static_cast<float>(skip) / static_cast<float>(at.count)};
+    return ramp(total[0] / (total[1] + kDoubt), kChance, 1);
   }
 
   // Fits a step to the patches' pulls. `spread`, the squared distance by which they typically
@@ -166,41 +183,73 @@ struct DescentKernel {
   }
 
   template <class Team>
-  RPCA_KERNEL Descent refine(Team& team, Scratch& s, int level, KernelAffine pose) const {
+  RPCA_KERNEL Fit refine(Team& team, Scratch& s, int level, KernelAffine pose) const {
     constexpr int kFinerSamplings = 6;
     constexpr float kStepError = 0.3F;
     // Coarse levels hold too few patches to tell a shear from a mover.
     const Motion model = motion == Motion::Affine && level > 2 ? Motion::Similarity : motion;
     float spread = squared(kFirstSpread);
     const float settled = level == 0 || level == coarsest ? kSettled : kSettledCoarse;
-    Descent seen;
-    for (int left = level == coarsest ? samplings : kFinerSamplings; left > 0; --left) {
-      seen = sample(team, s, level, pose);
+    const int samplings_here = level == coarsest ? samplings : kFinerSamplings;
+    float confidence = 0;
+    float travel = 0;
+    for (int done = 1; done <= samplings_here; ++done) {
+      const float before = confidence;
+      confidence = sample(team, s, level, pose);
       // The coarser levels have brought a right pose near enough to be seen.
-      if (seen.confidence < kHopeless && (level < coarsest || level == 0)) break;
-      const PoseStep step = fit(team, s, levels[level].count / skip, model, settled / 16, spread);
+      if (confidence < kHopeless && (level < coarsest || level == 0)) break;
+      if (level == coarsest && done >= patience.trial && confidence < patience.promise &&
+          confidence < before + kRising) {
+        return {pose, kGivenUp};
+      }
+      const bool hasty = patience.hasty && level == coarsest && confidence < kMinConfidence;
+      PoseStep step = fit(team, s, levels[level].count / skip, model,
+                          hasty ? kLongestStep : settled / 16, spread);
+      if (hasty) {
+        step[2] *= kHaste;
+        step[5] *= kHaste;
+      }
       const float length = step_length(step);
       const float unit =
           static_cast<float>(1 << level) * kLongestStep / greater(length, kLongestStep);
       pose = stepped(pose, step, unit, centre_x(), centre_y(), model);
       if (length < settled) break;
+      travel += length;
+      if (level == coarsest && travel > patience.travel) return {pose, kGivenUp};
       // A pose that is still on the move must not pass for a good one.
-      if (left == 1 && length > kUnsettled) seen.confidence /= 2;
+      if (done == samplings_here && length > kUnsettled) confidence /= 2;
       // A step errs by a share of its length, which must not make outliers of the next pulls.
       spread = greater(spread, squared(lesser(kStepError * length, kFirstSpread)));
     }
-    return {pose, seen.confidence, seen.detail};
+    return {pose, confidence};
+  }
+
+  RPCA_KERNEL bool is_outdone(const Fit& coarse) const {
+    const Fit& rival = patience.rival;
+    const auto gap = [&](float x, float y) {
+      return squared(coarse.pose.x(x, y) - rival.pose.x(x, y)) +
+             squared(coarse.pose.y(x, y) - rival.pose.y(x, y));
+    };
+    const float apart = greater(gap(0, 0), gap(2 * centre_x(), 2 * centre_y()));
+    return coarse.confidence < rival.confidence ||
+           (rival.confidence > 0 &&
+            apart < squared(kSettledCoarse * static_cast<float>(1 << coarsest)));
   }
 
   template <class Team>
   RPCA_KERNEL void operator()(Team& team, Scratch& s, int /*column*/, int /*row*/) const {
-    Descent best{guess};
+    Fit best{guess};
+    Fit coarse;
     if (shift != nullptr) {
       best.pose.x0 = guess.x((*shift)[0], (*shift)[1]);
       best.pose.y0 = guess.y((*shift)[0], (*shift)[1]);
     }
     for (int level = coarsest; level >= 0; --level) {
-      const Descent finer = refine(team, s, level, best.pose);
+      const Fit finer = refine(team, s, level, best.pose);
+      if (level == coarsest) {
+        coarse = finer;
+        if (is_outdone(coarse)) break;
+      }
       // In a noisy or blurred picture the finest levels hold nothing to go by. A level that fails
       // above those means that the coarser ones were wrong.
       constexpr int kFineLevels = 2;
@@ -209,12 +258,12 @@ struct DescentKernel {
           finer.confidence < 0.4F * best.confidence) {
         break;
       }
-      const bool hopeless =
-          level < coarsest && level >= kFineLevels && finer.confidence < kHopeless;
+      const bool hopeless = level < coarsest && finer.confidence < kHopeless &&
+                            (level >= kFineLevels || best.confidence < patience.promise);
       best = finer;
       if (hopeless) break;
     }
-    team.once([&] { *result = best; });
+    team.once([&] { *result = {coarse, best}; });
   }
 };
 

@@ -111,6 +111,7 @@ struct ChoosePatchKernel {
   Patch* patches;
   int columns;
   int rows;
+  int skip;  // only every so many cells
 
   RPCA_KERNEL bool avoided(int left, int top) const {
     if (avoid.data == nullptr) return false;
@@ -123,7 +124,8 @@ struct ChoosePatchKernel {
     return marks > 1;
   }
 
-  RPCA_KERNEL void operator()(int index) const {
+  RPCA_KERNEL void operator()(int item) const {
+    const int index = item * skip;
     const int column = index % columns;
     const int row = index / columns;
     const int first_x = column * strength.width / columns;
@@ -224,6 +226,24 @@ struct ChoosePatchKernel {
     // White noise has a roughness of 25; real detail, far less.
     const float structure = 1 - 0.9F * ramp(raw[6] / energy, 8, 18);
     patch.quality = structure * trace / (trace + kPatchArea * squared(kFaintGradient));
+  }
+};
+
+// About the share of the patches that are neither flat nor noise. One tile.
+struct PatchDetailKernel {
+  using Scratch = NoScratch;
+
+  const Patch* patches;
+  int count;
+  int skip;  // of every so many
+  float* detail;
+
+  template <class Team>
+  RPCA_KERNEL void operator()(Team& team, Scratch& /*scratch*/, int /*column*/, int /*row*/) const {
+    const float total = team.sum(count, 1, [&](int i, int) {
+      return Vec<float, 1>{{squared(squared(patches[i * skip].quality))}};
+    })[0];
+    team.once([&] { *detail = total / static_cast<float>(count); });
   }
 };
 

@@ -60,14 +60,15 @@ RPCA_KERNEL int fold_index(int index, int size, Edge edge) {
   return phase < size ? phase : 2 * size - 1 - phase;
 }
 
+constexpr float kFarCoordinate = 1e6F;  // keeps any coordinate within an int
+
 // The value between pixels. This gathers: keep it off hot CPU loops.
 template <Resampling Kind, class T>
 RPCA_KERNEL float interpolate(Plane<T> source, float x, float y, Edge edge = Edge::Clamp,
                               float sharpness = kCatmullRom) {
-  constexpr float kFar = 1e6F;  // keeps any coordinate within an int
   constexpr int kFirst = Kind == Resampling::Cubic ? 0 : 1;
-  x = clamped(x, -kFar, kFar);
-  y = clamped(y, -kFar, kFar);
+  x = clamped(x, -kFarCoordinate, kFarCoordinate);
+  y = clamped(y, -kFarCoordinate, kFarCoordinate);
   const float left = floorf(x);
   const float top = floorf(y);
   const auto weights = [=](float t) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "align/aligner.h"
 #include "jitter/anchor.h"
@@ -19,21 +20,21 @@ class Scene {
       : executor_(executor),
         geometry_(width, height),
         background_(executor, width, height),
-        aligner_(executor, width, height),
+        aligner_(executor, width, height, Search::Brief),
         anchor_(executor, width, height) {}
 
   void reset(Plane<const Level> picture) {
     background_.reset(picture);
-    aligner_.set_reference(picture);
+    has_reference_ = false;
     anchor_.clear();
-    chore_ = Chore::Pin;
+    chore_ = Chore::Rest;
     age_ = waited_ = 0;
   }
 
   // Whether the picture just given to reset() has anything to align by.
   bool has_detail() {
     constexpr float kSomeDetail = 0.05F;
-    return aligner_.refine(background_.picture(), {}, Motion::Translation).detail >= kSomeDetail;
+    return aligner_.detail_of(background_.picture()) >= kSomeDetail;
   }
 
   double age() const { return age_; }
@@ -43,6 +44,8 @@ class Scene {
   }
 
   Alignment locate(Plane<const Level> frame, const Affine& guess, const JitterSettings& settings) {
+    // Not in reset(): the frame of a cut has already spent its time on a search.
+    if (!std::exchange(has_reference_, true)) aligner_.set_reference(background_.picture());
     const Affine start = geometry_.constrained(guess * anchor_.drift().inverse(), motion(settings));
     const Alignment found = settings.estimator == Estimator::Fourier
                                 ? search(frame, start, motion(settings))
@@ -84,7 +87,7 @@ class Scene {
   static constexpr double kLastTurn = 0.12;
 
   // An update of the background is spread over frames, so that none takes long.
-  enum class Chore { Pin, Begin, Separate, StepBack, Project, Publish, Anchor };
+  enum class Chore { Rest, Pin, Begin, Separate, StepBack, Project, Publish, Anchor };
 
   // While the angle may be far out, only coarse detail matches.
   struct FourierEstimators {
@@ -110,6 +113,8 @@ class Scene {
 
   void do_chore(Plane<const Level> frame, const Affine& pose, Motion motion) {
     switch (chore_) {
+      case Chore::Rest:
+        break;
       case Chore::Pin:
       case Chore::Anchor:
         anchor_.update(background_.picture(), motion);
@@ -175,7 +180,8 @@ class Scene {
   Anchor<Executor> anchor_;
   std::optional<FourierEstimators> fourier_;
   Shears shears_;
-  Chore chore_ = Chore::Pin;
+  bool has_reference_ = false;
+  Chore chore_ = Chore::Rest;
   double age_ = 0;
   double waited_ = 0;
 };
