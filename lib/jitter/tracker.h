@@ -57,6 +57,7 @@ class Tracker {
 
   static constexpr float kSure = 0.3F;
   static constexpr float kSuddenShare = 0.6F;  // of the usual confidence, just before a cut
+  static constexpr float kClearShare = 0.85F;  // of the same, in a frame to learn from
   static constexpr double kRecentWeight = 0.2;
   static constexpr int kFramesBetweenLooks = 4;  // for the former scene
 
@@ -127,8 +128,10 @@ class Tracker {
     if (found.confidence < kMinConfidence) return lose(picture, found.confidence, seconds);
 
     current_.scene->grow_older(seconds);
-    // One frame has no time for both.
-    if (!looks_back) current_.scene->learn(picture, found, seconds, settings);
+    // A frame has no time both to look back and to learn. And whatever is covering the scene must
+    // not be learned, or the view would go with it.
+    const bool clear = found.confidence >= kClearShare * usual_confidence_;
+    if (!looks_back && clear) current_.scene->learn(picture, found, seconds, settings);
     step.motion = found.pose * current_.pose.inverse();
     step.confidence = last_confidence_ = found.confidence;
     const PoseVector from_mean = geometry_.to_vector(found.pose) - current_.mean_pose;

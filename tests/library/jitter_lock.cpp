@@ -87,10 +87,10 @@ RPCA_TEST(an_hour_of_changing_light_leaves_no_drift) {
   }
 }
 
-RPCA_TEST(something_that_fills_the_view_causes_no_lurch) {
+RPCA_LOOP_TEST(something_that_fills_the_view_causes_no_lurch, 4) {
   Footage footage(locked());
-  const Landscape scene(1);
-  const Landscape lorry(2);
+  const Landscape scene(1 + 2 * index);
+  const Landscape lorry(2 + 2 * index);
   check_held(footage, scene, 10);
   double least_confidence = 1;
   for (int front = 0; front < 3 * kWidth; front += 6) {
