@@ -38,6 +38,7 @@ cpu_sources = files(
   'cpu/executor.cpp',
   'cpu/fft.cpp',
   'cpu/jitter.cpp',
+  'cpu/line_shift.cpp',
   'cpu/multiply.cpp',
   'cpu/warp.cpp',
 )

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "align/sparse_filter.h"
 #include "imaging/warp.h"
+#include "jitter/line_shift.h"
 
 namespace rpca {
 
@@ -21,67 +21,52 @@ inline int fast_fft_length(int length) {
   }
 }
 
-// exp(2 pi i turns), in a form that vectorises: Taylor series of a quarter of the angle.
-RPCA_KERNEL Complex unit_turn(float turns) {
-  const float a = 1.57079633F * (turns - static_cast<float>(rounded(turns)));
-  const float s = a * a;
-  const Complex quarter{1 + s * (-1 / 2.0F + s * (1 / 24.0F + s * (-1 / 720.0F + s / 40320))),
-                        a * (1 + s * (-1 / 6.0F + s * (1 / 120.0F - s / 5040)))};
-  const Complex half = times(quarter, quarter);
-  return times(half, half);
-}
-
 // Copies a picture into a larger plane, mirrored and then faded, since the transform wraps round.
+// Each tile is a row.
 template <class T>
 struct PadKernel {
+  using Scratch = NoScratch;
   static constexpr int kFade = 8;
 
   Plane<const T> source;
-  Plane<Complex> padded;
+  Plane<float> padded;
   int left;  // of `padded`, in the source
   int top;
   float neutral;
 
-  RPCA_KERNEL void operator()(int x, int y) const {
-    const float value = source(fold_index(left + x, source.width, Edge::Mirror),
-                               fold_index(top + y, source.height, Edge::Mirror));
-    padded(x, y).re =
-        (value - neutral) * taper(x, padded.width, kFade) * taper(y, padded.height, kFade);
-    padded(x, y).im = 0;
-  }
-};
-
-// Makes each transformed line show what lay `shift + slope * line` further along.
-template <bool Columns>
-struct ShiftLinesKernel {
-  Plane<Complex> spectra;
-  float shift;
-  float slope;
-
-  RPCA_KERNEL void operator()(int x, int y) const {
-    const int length = Columns ? spectra.height : spectra.width;
-    const int index = Columns ? y : x;
-    const float share = 1 / static_cast<float>(length);
-    const auto frequency = static_cast<float>(2 * index > length ? index - length : index);
-    const Complex turn =
-        unit_turn(frequency * share * (shift + slope * static_cast<float>(Columns ? x : y)));
-    // The highest frequency has no sign, and must stay real.
-    const Complex factor{turn.re * share, 2 * index == length ? 0 : turn.im * share};
-    const Complex moved = times({spectra(x, y).re, spectra(x, y).im}, factor);
-    spectra(x, y).re = moved.re;
-    spectra(x, y).im = moved.im;
+  template <class Team>
+  RPCA_KERNEL void operator()(Team& team, Scratch& /*scratch*/, int /*column*/, int y) const {
+    const T* from = source.row(fold_index(top + y, source.height, Edge::Mirror));
+    float* to = padded.row(y);
+    const float fade = taper(y, padded.height, kFade);
+    // In runs that lead forwards or backwards through the source.
+    for (int x = 0; x < padded.width;) {
+      const int at = fold_index(left + x, source.width, Edge::Mirror);
+      const bool forwards = (left + x - at) % (2 * source.width) == 0;
+      const int run = lesser(padded.width - x, forwards ? source.width - at : at + 1);
+      if (forwards) {
+        team.for_each(run, 1, [&](int i, int) { to[x + i] = (from[at + i] - neutral) * fade; });
+      } else {
+        team.for_each(run, 1, [&](int i, int) { to[x + i] = (from[at - i] - neutral) * fade; });
+      }
+      x += run;
+    }
+    for (const int first : {0, padded.width - kFade}) {
+      team.for_each(kFade, 1,
+                    [&](int i, int) { to[first + i] *= taper(first + i, padded.width, kFade); });
+    }
   }
 };
 
 template <class T>
 struct UnpadKernel {
-  Plane<const Complex> padded;
+  Plane<const float> padded;
   Plane<T> target;
   float neutral;
   int significant_bits;
 
   RPCA_KERNEL void operator()(int x, int y) const {
-    target(x, y) = to_sample<T>(padded(x, y).re + neutral, significant_bits);
+    target(x, y) = to_sample<T>(padded(x, y) + neutral, significant_bits);
   }
 };
 
@@ -113,7 +98,7 @@ class Shears {
     if (corner_distance(rest, {}, target.width, target.height) < kNegligible) {
       return shear(executor, source, target, shift, across, down, significant_bits);
     }
-    grow(executor, between_, target.width, target.height);
+    with_room(executor, between_, target.width, target.height);
     const Plane<T> between{reinterpret_cast<T*>(between_.data()), target.width, target.height,
                            between_.plane().stride};
     shear(executor, source, between, shift, across, down, significant_bits);
@@ -122,23 +107,6 @@ class Shears {
 
  private:
   static constexpr int kLeastMargin = 14;
-
-  template <class Executor, class T>
-  static void grow(Executor& executor, Image<T>& image, int width, int height) {
-    if (width <= image.width() && height <= image.height()) return;
-    image = Image<T>(executor, std::max(width, image.width()), std::max(height, image.height()));
-  }
-
-  template <bool Columns, class Executor>
-  static void shift_lines(Executor& executor, Plane<Complex> data, double shift, double slope,
-                          double pivot) {
-    if (shift == 0 && slope == 0) return;
-    executor.fft({data, Columns, false});
-    executor.for_each(data.width, data.height,
-                      ShiftLinesKernel<Columns>{data, static_cast<float>(shift - slope * pivot),
-                                                static_cast<float>(slope)});
-    executor.fft({data, Columns, true});
-  }
 
   template <class Executor, class T>
   void shear(Executor& executor, Plane<const T> source, Plane<T> target, Point shift, double across,
@@ -151,25 +119,31 @@ class Shears {
     const int top = margin(std::abs(down) * (source.width / 2.0 + left));
     const int width = fast_fft_length(source.width + 2 * left);
     const int height = fast_fft_length(source.height + 2 * top);
-    grow(executor, padded_, width, height);
-    const Plane<Complex> padded = padded_.plane().window(0, 0, width, height);
+    const Plane<float> padded = with_room(executor, padded_, width, height);
     const int whole_x = static_cast<int>(std::lround(shift.x));
     const int whole_y = static_cast<int>(std::lround(shift.y));
     const float neutral =
         std::is_signed_v<T> ? 0 : static_cast<float>(to_sample<T>(1e6F, significant_bits)) / 2;
-    executor.for_each(width, height,
-                      PadKernel<T>{source, padded, whole_x - left, whole_y - top, neutral});
+    executor.for_tiles(1, height,
+                       PadKernel<T>{source, padded, whole_x - left, whole_y - top, neutral});
     const Point centre{left + (source.width - 1) / 2.0, top + (source.height - 1) / 2.0};
     const Point part{shift.x - whole_x, shift.y - whole_y};
-    shift_lines<false>(executor, padded, part.x - across * part.y, across, centre.y);
-    shift_lines<true>(executor, padded, part.y, down, centre.x);
-    shift_lines<false>(executor, padded, 0, across, centre.y);
+    const auto slide = [&](Plane<float> data, bool columns, double by, double slope, double pivot) {
+      shift_lines(
+          executor,
+          {data, columns, static_cast<float>(by - slope * pivot), static_cast<float>(slope)},
+          spectra_);
+    };
+    slide(padded, false, part.x - across * part.y, across, centre.y);
+    slide(padded, true, part.y, down, centre.x);
+    slide(padded.window(0, top, width, target.height), false, 0, across, centre.y - top);
     executor.for_each(target.width, target.height,
                       UnpadKernel<T>{padded.window(left, top, target.width, target.height), target,
                                      neutral, significant_bits});
   }
 
-  Image<Complex> padded_;
+  Image<float> padded_;
+  Image<Complex> spectra_;
   Image<std::uint16_t> between_;  // holds any type of sample
 };
 

@@ -55,6 +55,36 @@ RPCA_LOOP_TEST(shears_move_a_band_limited_picture_exactly, 6) {
   });
 }
 
+RPCA_LOOP_TEST(each_line_is_shifted_as_by_a_periodic_sinc, 6) {
+  const int width = std::array{36, 25, 7}[index / 2];
+  const int height = std::array{20, 18, 33}[index / 2];
+  const bool columns = index % 2 == 1;
+  const auto values = random_values<float>(index, width * height, -100, 100);
+  const int length = columns ? height : width;
+  const int step = columns ? width : 1;
+  std::vector<double> expected(values.size());
+  for (int i = 0; i < width * height; ++i) {
+    const int at = i / step % length;
+    const double distance = -1.305 + 0.21 * (columns ? i % width : i / width);
+    for (int from = 0; from < length; ++from) {
+      const double half = M_PI * (at + distance - from) / length;
+      expected[i] += values[i + (from - at) * step] * std::sin(length * half) /
+                     (length * (length % 2 == 0 ? std::tan(half) : std::sin(half)));
+    }
+  }
+  for_each_executor([&](auto& executor) {
+    for (const bool shared : {false, true}) {
+      const auto image = to_image(executor, values, width);
+      const LineShift shift{image, columns, -1.305F, 0.21F};
+      Image<Complex> work;
+      shared ? shift_lines_by_fft(executor, shift, work) : shift_lines(executor, shift, work);
+      const auto result = to_vector(executor, image.plane());
+      for (int i = 0; i < width * height; ++i)
+        ck_assert_double_eq_tol(result[i], expected[i], 2e-3);
+    }
+  });
+}
+
 RPCA_LOOP_TEST(the_sparse_filter_finds_a_shift, 5) {
   const Point truth{3.3 * index - 6, 4 - 1.75 * index};
   const auto before = Landscape(index).view(kWidth, kHeight);
