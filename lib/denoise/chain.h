@@ -17,38 +17,39 @@ inline int delay_of(const DenoiseSettings& settings) {
 }
 
 // Pictures come in runs. Each stage holds some back until later ones, or the run's end, are known.
+// A plane is fetched only when it is needed: load(age, p, target) writes plane p of the picture
+// that was added `age` pictures before the last.
 template <class Executor>
 class Chain {
  public:
   Chain(Executor& executor, const Layout& layout)
       : executor_(executor), layout_(layout), live_(executor, layout) {}
 
-  // Where the next picture is to be written. The stages may change only between runs.
-  Planes add(const DenoiseSettings& settings) {
+  // There is another picture. The stages may change only between runs.
+  void add(const DenoiseSettings& settings) {
     if (!settings.repair) repair_.reset();
     if (settings.repair && !repair_) repair_.emplace(executor_, layout_);
     if (settings.preset != DenoisePreset::Best) groups_.reset();
     if (settings.preset == DenoisePreset::Best && !groups_) groups_.emplace(executor_, layout_);
-    const float gain = layout_.from_rgb ? kRgbNoiseGain : 1;
-    noise_settings_ = {static_cast<float>(settings.sigma) / gain,
+    noise_settings_ = {static_cast<float>(settings.sigma) / noise_gain(),
                        static_cast<float>(settings.strength)};
-    if (repair_) {
-      input_.reset();
-      return repair_->add();
-    }
-    if (!input_) input_.emplace(executor_, layout_);
-    input_waits_ = true;
-    return input_->planes();
+    input_waits_ = !repair_;
+    if (repair_) repair_->add();
   }
 
   // The oldest picture, valid until the next call; nothing if it takes another add().
-  std::optional<Result> next(bool run_ended) {
+  template <class Load>
+  std::optional<Result> next(bool run_ended, const Load& load) {
     for (;;) {
       const bool repair_done = run_ended && (!repair_ || repair_->empty());
       if (groups_ && groups_->advance(repair_done && !input_waits_)) return groups_->take();
-      const std::optional<Planes> input = next_input(run_ended);
-      if (!input) return std::nullopt;
-      live_.process(*input, noise_settings_, [&](const LivePlane& plane) {
+      if (!(repair_ ? repair_->advance(run_ended) : std::exchange(input_waits_, false))) {
+        return std::nullopt;
+      }
+      const auto load_sound = [&](int p, Plane<float> target) {
+        repair_ ? repair_->restore(p, target, live_.workbench(), load) : load(0, p, target);
+      };
+      live_.process(load_sound, noise_settings_, [&](const LivePlane& plane) {
         if (groups_) groups_->add(plane);
       });
       if (groups_) continue;
@@ -68,7 +69,7 @@ class Chain {
 
   DenoiseStats stats() const {
     DenoiseStats stats{layout_.plane_count, {}, live_.cuts()};
-    const float gain = layout_.from_rgb ? kRgbNoiseGain : 1;
+    const float gain = noise_gain();
     for (int p = 0; p < layout_.plane_count; ++p) {
       const Noise& noise = live_.noise(p);
       PlaneNoise& shown = stats.planes[p];
@@ -82,16 +83,11 @@ class Chain {
   }
 
  private:
-  std::optional<Planes> next_input(bool run_ended) {
-    if (repair_) return repair_->next(run_ended);
-    if (!std::exchange(input_waits_, false)) return std::nullopt;
-    return input_->planes();
-  }
+  float noise_gain() const { return layout_.from_rgb ? kRgbNoiseGain : 1; }
 
   Executor& executor_;
   Layout layout_;
   NoiseSettings noise_settings_{};
-  std::optional<Picture> input_;
   bool input_waits_ = false;
   std::optional<Repairer<Executor>> repair_;
   LiveFilter<Executor> live_;

@@ -1,19 +1,10 @@
 // Between frames of any format and the denoiser's pictures of luma and chroma.
 #pragma once
 
-#include "denoise/noise_model.h"
-#include "denoise/picture.h"
+#include "denoise/rgb.h"
 #include "imaging/planar.h"
 
 namespace rpca::denoise {
-
-constexpr float kMidGrey = 128;
-
-// RGB is filtered as its mean and two differences, scaled so that noise which is independent in
-// the three channels is smaller by this factor in all three planes.
-constexpr float kRgbNoiseGain = 1.7320508F;
-constexpr float kRedBlueScale = 0.40824829F;  // 1 / sqrt(6)
-constexpr float kGreenScale = 0.23570226F;    // 1 / sqrt(18)
 
 // The rows of a frame that make up one picture: all of them, or one field.
 struct FieldRows {
@@ -52,98 +43,15 @@ struct ImportKernel {
   RPCA_KERNEL void operator()(int x, int y) const { target(x, y) = gain * source(x, y); }
 };
 
-struct ImportRgbKernel {
-  Vec<Plane<const std::uint8_t>, 3> source;
-  Planes target;
-
-  RPCA_KERNEL void operator()(int x, int y) const {
-    const float red = source[0](x, y);
-    const float green = source[1](x, y);
-    const float blue = source[2](x, y);
-    target[0](x, y) = (red + green + blue) * (1.0F / 3);
-    target[1](x, y) = kMidGrey + kRedBlueScale * (red - blue);
-    target[2](x, y) = kMidGrey + kGreenScale * (red + blue - 2 * green);
-  }
-};
-
-// Clipped noise has a mean that lies inwards of the true level. This moves it back, by a fit to
-// the mean of a censored normal distribution.
-struct Unclip {
-  static constexpr float kBiasAtLimit = 0.399F;  // in sigmas, as is the mean there
-  static constexpr float kReach = 2.5F;
-
-  float low_start = 0;
-  float low_slope = 0;
-  float low_bias = 0;
-  float high_start = 0;
-  float high_slope = 0;
-  float high_bias = 0;
-  float low = 0;
-  float high = 0;
-
-  Unclip() = default;
-
-  Unclip(const Clipping& clipping, float gain) : low(clipping.low), high(clipping.high) {
-    const auto slope = [](float sigma) {
-      return sigma > 0 ? 1 / ((kReach - kBiasAtLimit) * sigma) : 0;
-    };
-    low_start = low + kReach * gain * clipping.low_sigma;
-    low_slope = slope(gain * clipping.low_sigma);
-    low_bias = kBiasAtLimit * gain * clipping.low_sigma;
-    high_start = high - kReach * gain * clipping.high_sigma;
-    high_slope = slope(gain * clipping.high_sigma);
-    high_bias = kBiasAtLimit * gain * clipping.high_sigma;
-  }
-
-  // Never past a limit: black bars stay as they are.
-  RPCA_KERNEL float operator()(float value) const {
-    const float dark = squared(squared(greater((low_start - value) * low_slope, 0.0F)));
-    const float light = squared(squared(greater((value - high_start) * high_slope, 0.0F)));
-    return clamped(value - low_bias * dark + high_bias * light, lesser(value, low),
-                   greater(value, high));
-  }
-};
-
-template <class T>
-struct Quantiser {
-  float gain;  // to steps of the format's depth
-  float steps;
-  int shift;
-
-  explicit Quantiser(const PixelFormat& format)
-      : gain(static_cast<float>(1 << (format.depth - 8))),
-        steps(static_cast<float>((1 << format.depth) - 1)),
-        shift(format.bit_shift) {}
-
-  RPCA_KERNEL T operator()(float value) const {
-    const auto step = static_cast<int>(clamped(gain * value + 0.5F, 0.0F, steps));
-    return static_cast<T>(sizeof(T) == 1 ? step : step << shift);
-  }
-};
-
-template <class T>
+template <class T, bool Clipped>
 struct ExportKernel {
   Plane<const float> source;
   Plane<T> target;
   Unclip unclip;
   Quantiser<T> quantise;
 
-  RPCA_KERNEL void operator()(int x, int y) const { target(x, y) = quantise(unclip(source(x, y))); }
-};
-
-struct ExportRgbKernel {
-  Planes source;
-  Vec<Plane<std::uint8_t>, 3> target;
-  Unclip unclip;
-  Quantiser<std::uint8_t> quantise;
-
   RPCA_KERNEL void operator()(int x, int y) const {
-    const float mean = source[0](x, y);
-    const float red_blue = (source[1](x, y) - kMidGrey) * (0.5F / kRedBlueScale);
-    const float purple = (source[2](x, y) - kMidGrey) * (1 / (6 * kGreenScale));
-    target[0](x, y) = quantise(unclip(mean + purple + red_blue));
-    target[1](x, y) = quantise(unclip(mean - 2 * purple));
-    target[2](x, y) = quantise(unclip(mean + purple - red_blue));
+    target(x, y) = quantise(Clipped ? unclip(source(x, y)) : source(x, y));
   }
 };
 
@@ -153,9 +61,12 @@ struct RemovedKernel {
   Plane<T> output;
   int grey;
   int maximum;
+  bool has_fourth;  // every fourth sample is alpha or padding
 
   RPCA_KERNEL void operator()(int x, int y) const {
-    output(x, y) = static_cast<T>(clamped(grey + input(x, y) - output(x, y), 0, maximum));
+    const T before = input(x, y);
+    const auto removed = static_cast<T>(clamped(grey + before - output(x, y), 0, maximum));
+    output(x, y) = (x & 3) == (has_fourth ? 3 : -1) ? before : removed;
   }
 };
 
@@ -165,69 +76,116 @@ struct Result {
   std::array<Clipping, kMaxPlanes> clipping;
 };
 
-template <class Executor>
-void import_picture(Executor& executor, const PlanarFrame& frame, FieldRows rows,
-                    const Planes& target) {
-  const Layout layout = layout_of(frame.format(), rows);
-  if (layout.from_rgb) {
-    ImportRgbKernel kernel{{}, target};
-    for (int c = 0; c < 3; ++c) kernel.source[c] = rows.of(frame.component<const std::uint8_t>(c));
-    executor.for_each(target[0].width, target[0].height, kernel);
-    return;
+// All the samples of one plane in memory, whichever components they belong to.
+template <class T>
+Plane<T> samples_of(const FrameView& frame, int plane) {
+  return {reinterpret_cast<T*>(frame.data[plane]),
+          static_cast<int>(frame.format.plane_row_bytes(plane) / sizeof(T)),
+          frame.format.plane_rows(plane),
+          frame.stride[plane] / static_cast<std::ptrdiff_t>(sizeof(T))};
+}
+
+inline bool is_rgb(const FrameView& frame) { return frame.format.pixels->model == ColorModel::Rgb; }
+
+// Calls function(step, red_sign), with the step as a std::integral_constant.
+template <class Function>
+void with_rgb_order(const PixelFormat& pixels, const Function& function) {
+  const ComponentLayout& red = pixels.components[0];
+  const int red_sign = red.offset == 0 ? 1 : -1;
+  red.step == 3 ? function(std::integral_constant<int, 3>(), red_sign)
+                : function(std::integral_constant<int, 4>(), red_sign);
+}
+
+// A staged frame that planes are imported from.
+class InputFrame {
+ public:
+  template <class Executor>
+  void read(Executor& executor, const FrameView& staged) {
+    frame_ = staged;
+    if (!is_rgb(frame_)) planar_.read(executor, staged);
   }
-  const PixelFormat& pixels = *frame.format().pixels;
-  with_sample_type(pixels, [&](auto sample) {
-    using T = decltype(sample);
-    for (int p = 0; p < layout.plane_count; ++p) {
-      executor.for_each(target[p].width, target[p].height,
-                        ImportKernel<T>{rows.of(frame.component<const T>(p)), target[p],
+
+  const FrameView& view() const { return frame_; }
+
+  template <class Executor>
+  void import_plane(Executor& executor, FieldRows rows, int p, Plane<float> target) const {
+    const PixelFormat& pixels = *frame_.format.pixels;
+    if (is_rgb(frame_)) {
+      return with_rgb_order(pixels, [&](auto step, int red_sign) {
+        const auto source = rows.of(samples_of<const std::uint8_t>(frame_, 0));
+        executor.for_each(
+            target.width, target.height,
+            ImportRgbKernel<decltype(step)::value>::for_plane(p, red_sign, source, target));
+      });
+    }
+    with_sample_type(pixels, [&](auto sample) {
+      using T = decltype(sample);
+      executor.for_each(target.width, target.height,
+                        ImportKernel<T>{rows.of(planar_.component<const T>(p)), target,
                                         1 / sample_scale(pixels).unit});
-    }
-  });
-}
-
-template <class Executor>
-void export_picture(Executor& executor, const Result& result, FieldRows rows,
-                    const PlanarFrame& frame) {
-  const Layout layout = layout_of(frame.format(), rows);
-  const PixelFormat& pixels = *frame.format().pixels;
-  const Planes& source = result.planes;
-  if (layout.from_rgb) {
-    ExportRgbKernel kernel{
-        source, {}, Unclip(result.clipping[0], kRgbNoiseGain), Quantiser<std::uint8_t>(pixels)};
-    for (int c = 0; c < 3; ++c) kernel.target[c] = rows.of(frame.component<std::uint8_t>(c));
-    executor.for_each(source[0].width, source[0].height, kernel);
-    return;
+    });
   }
+
+ private:
+  FrameView frame_;
+  PlanarFrame planar_;
+};
+
+// `input` is read only for its alpha, if it has any.
+template <class Executor>
+void export_rgb(Executor& executor, const Result& result, FieldRows rows, const FrameView& input,
+                const FrameView& output) {
+  const PixelFormat& pixels = *output.format.pixels;
+  with_rgb_order(pixels, [&](auto step, int red_sign) {
+    executor.for_each(
+        result.planes[0].width, result.planes[0].height,
+        ExportRgbKernel<decltype(step)::value>{
+            result.planes, rows.of(samples_of<const std::uint8_t>(input, 0)),
+            rows.of(samples_of<std::uint8_t>(output, 0)), static_cast<float>(red_sign),
+            Unclip(result.clipping[0], kRgbNoiseGain), Quantiser<std::uint8_t>(pixels)});
+  });
+}
+
+template <class Executor>
+void export_planes(Executor& executor, const Result& result, FieldRows rows,
+                   const PlanarFrame& frame) {
+  const PixelFormat& pixels = *frame.format().pixels;
   with_sample_type(pixels, [&](auto sample) {
     using T = decltype(sample);
-    for (int p = 0; p < layout.plane_count; ++p) {
-      executor.for_each(source[p].width, source[p].height,
-                        ExportKernel<T>{source[p], rows.of(frame.component<T>(p)),
-                                        Unclip(result.clipping[p], 1), Quantiser<T>(pixels)});
+    for (int p = 0; p < layout_of(frame.format(), rows).plane_count; ++p) {
+      const Plane<float> source = result.planes[p];
+      const Clipping& clipping = result.clipping[p];
+      const auto run = [&](auto clipped) {
+        executor.for_each(
+            source.width, source.height,
+            ExportKernel<T, decltype(clipped)::value>{source, rows.of(frame.component<T>(p)),
+                                                      Unclip(clipping, 1), Quantiser<T>(pixels)});
+      };
+      clipping.low_sigma > 0 || clipping.high_sigma > 0 ? run(std::true_type{})
+                                                        : run(std::false_type{});
     }
   });
 }
 
-// Brings in what the output takes from the input: alpha, and what `view` shows of it.
+// Turns the denoised frame into what a `view` other than Video shows of it and of the input.
 template <class Executor>
-void compose(Executor& executor, const PlanarFrame& input, DenoiseOutput view,
-             const PlanarFrame& output) {
-  const PixelFormat& pixels = *input.format().pixels;
+void compose(Executor& executor, const FrameView& input, DenoiseOutput view,
+             const FrameView& output) {
+  const PixelFormat& pixels = *input.format.pixels;
   const SampleScale scale = sample_scale(pixels);
+  VideoFormat left_half = input.format;
+  left_half.width = input.format.width / 4 * 2;
   with_sample_type(pixels, [&](auto sample) {
     using T = decltype(sample);
-    for (int c = 0; c < pixels.component_count; ++c) {
-      const Plane<const T> before = input.component<const T>(c);
-      const Plane<T> after = output.component<T>(c);
-      if (c >= pixels.color_count()) {
-        copy(executor, before, after);
-      } else if (view == DenoiseOutput::Noise) {
-        const auto grey = static_cast<int>(kMidGrey * scale.unit);
+    for (int plane = 0; plane < input.format.plane_count(); ++plane) {
+      const Plane<const T> before = samples_of<const T>(input, plane);
+      const Plane<T> after = samples_of<T>(output, plane);
+      if (view == DenoiseOutput::Noise) {
         executor.for_each(after.width, after.height,
-                          RemovedKernel<T>{before, after, grey, scale.maximum});
-      } else if (view == DenoiseOutput::Split) {
-        const int half = (input.format().width / 4 * 2) >> pixels.components[c].shift_x;
+                          RemovedKernel<T>{before, after, static_cast<int>(kMidGrey * scale.unit),
+                                           scale.maximum, pixels.component_count == 4});
+      } else if (left_half.width > 0) {
+        const auto half = static_cast<int>(left_half.plane_row_bytes(plane) / sizeof(T));
         copy(executor, before.window(0, 0, half, before.height),
              after.window(0, 0, half, after.height));
       }

@@ -72,8 +72,7 @@ class GroupFilter {
     if (live.index == 0) {
       Slot& next = slot(added_++);
       next.follows = live.follows;
-      copy(executor_, live.flow.x, next.flow.flow().x);
-      copy(executor_, live.flow.y, next.flow.flow().y);
+      next.flow.assign(executor_, live.flow);
     }
     HeldPlane& held = slot(added_ - 1).planes[live.index];
     copy(executor_, live.cleaned, held.picture.plane());

@@ -8,6 +8,7 @@
 #include "denoise/kalman.h"
 #include "denoise/motion.h"
 #include "denoise/wiener.h"
+#include "denoise/workbench.h"
 
 namespace rpca::denoise {
 
@@ -38,6 +39,7 @@ class LiveFilter {
         layout_(layout),
         motion_(executor, layout.planes[0]),
         taps_(make_taps(executor)),
+        input_(executor, layout.planes[0].width, layout.planes[0].height),
         mean_(executor, layout),
         output_(executor, layout),
         device_samples_(executor, NoiseModel::kMostSamples) {
@@ -64,25 +66,29 @@ class LiveFilter {
   // The next picture is unrelated to the last.
   void restart() { age_ = 0; }
 
-  // Calls visit(LivePlane) as each plane is done. Takes the impulses out of `input`.
-  template <class Visitor>
-  void process(const Planes& input, const NoiseSettings& settings, const Visitor& visit) {
-    mirror_borders<kCell>(executor_, input[0]);
-    motion_.set_current(executor_, input[0]);
-    if (age_ > 0) motion_.estimate(executor_, output_[0]);
+  // Has load(p, target) write each plane of the picture, and calls visit(LivePlane) as it is done.
+  template <class Load, class Visitor>
+  void process(const Load& load, const NoiseSettings& settings, const Visitor& visit) {
     for (int p = 0; p < layout_.plane_count; ++p) {
-      if (p > 0) mirror_borders<kCell>(executor_, input[p]);
+      const Plane<float> input = input_.plane(layout_.planes[p]);
+      load(p, input);
+      mirror_borders<kCell>(executor_, input);
+      if (p == 0) motion_.set_current(executor_, input);
+      if (p == 0 && age_ > 0) motion_.estimate(executor_, output_[0]);
       if (age_ > 0) predict(p);
-      study_noise(p, input[p], settings);
+      study_noise(p, input, settings);
       if (p == 0 && age_ > 0 && models_[0].is_cut(samples_)) {
         restart();
         ++cuts_;
-        study_noise(p, input[p], settings);
+        study_noise(p, input, settings);
       }
-      visit(filter(p, input[p], settings));
+      visit(filter(p, input, settings));
     }
     ++age_;
   }
+
+  // For use by `load`. The motion estimator is free only while the luma is being loaded.
+  Workbench workbench() { return {{&spares_[0][0], &spares_[0][1]}, &motion_, taps_.data()}; }
 
   const Picture& output() const { return output_; }
   const Noise& noise(int p) const { return noise_[p]; }
@@ -245,6 +251,7 @@ class LiveFilter {
   std::int64_t cuts_ = 0;
   bool mostly_still_ = true;
 
+  PaddedPlane input_;  // each plane in turn
   Picture mean_;
   Picture output_;
   std::array<Image<float>, kMaxPlanes> uncertainty_;

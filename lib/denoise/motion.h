@@ -18,6 +18,12 @@ class FlowImage {
 
   Flow flow() const { return {x_, y_}; }
 
+  template <class Executor>
+  void assign(Executor& executor, const Flow& flow) {
+    copy(executor, flow.x, x_.plane());
+    copy(executor, flow.y, y_.plane());
+  }
+
  private:
   Image<float> x_;
   Image<float> y_;

@@ -12,6 +12,7 @@ namespace rpca::denoise {
 constexpr int kMaxPlanes = 3;
 constexpr int kCell = 8;     // the side of a patch, and of a block with one motion vector
 constexpr int kBorder = 12;  // how far a moved cell and its interpolation reach outside
+constexpr float kMidGrey = 128;
 
 struct PlaneShape {
   int width = 0;

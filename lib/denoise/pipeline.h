@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "denoise/chain.h"
@@ -49,17 +51,11 @@ class DenoisePipeline final : public Denoiser {
       throw Error(Error::Kind::InvalidArgument, "the output must have the format of the input");
     }
     const FrameView staged = executor_.stage_output(output, output_staging_);
-    output_.attach(executor_, staged);
     if (output.format != format_) start(output.format);
-    read_ = -1;
-    while (!write_oldest()) feed();
-    const PixelFormat& pixels = *format_.pixels;
-    if (oldest.settings.output != DenoiseOutput::Video ||
-        pixels.component_count > pixels.color_count()) {
-      read(0);
-      denoise::compose(executor_, input_, oldest.settings.output, output_);
-    }
-    output_.write(executor_);
+    for (Input& input : inputs_) input.index = -1;
+    Results results;
+    while (!take_oldest(results)) feed();
+    write(results, oldest.settings.output, staged);
     executor_.commit_output(staged, output);
     held_.erase(held_.begin());
     --fed_;
@@ -89,6 +85,25 @@ class DenoisePipeline final : public Denoiser {
     bool ends_run;
   };
 
+  // The `load` that a Chain asks for.
+  struct Loader {
+    DenoisePipeline& pipeline;
+    int parity;
+
+    void operator()(int age, int p, Plane<float> target) const {
+      pipeline.read(pipeline.fed_ - 1 - age)
+          .import_plane(pipeline.executor_, pipeline.rows(parity), p, target);
+    }
+  };
+
+  struct Input {
+    typename Executor::Staging staging;
+    denoise::InputFrame frame;
+    int index = -1;  // among the held frames
+  };
+
+  using Results = std::array<std::optional<denoise::Result>, 2>;
+
   denoise::FieldRows rows(int parity) const { return {format_.interlaced, parity}; }
 
   void start(const VideoFormat& format) {
@@ -101,42 +116,49 @@ class DenoisePipeline final : public Denoiser {
     format_ = format;
   }
 
-  void read(int index) {
-    if (std::exchange(read_, index) == index) return;
-    input_.read(executor_, executor_.stage_input(held_[index].frame, input_staging_));
+  const denoise::InputFrame& read(int index) {
+    Input& input = inputs_[index % 2];
+    if (input.index != index) {
+      input.frame.read(executor_, executor_.stage_input(held_[index].frame, input.staging));
+      input.index = index;
+    }
+    return input.frame;
   }
 
   void feed() {
-    read(fed_);
+    const DenoiseSettings& settings = held_[fed_++].settings;
     for (int parity = 0; parity < 2 && fields_[parity]; ++parity) {
-      const denoise::Planes target = fields_[parity]->add(held_[fed_].settings);
-      denoise::import_picture(executor_, input_, rows(parity), target);
+      fields_[parity]->add(settings);
     }
-    ++fed_;
   }
 
   // The fields are in step: both have a result, or neither has.
-  bool write_oldest() {
-    if (fed_ == 0) return false;
-    bool written = false;
-    for (int parity = 0; parity < 2 && fields_[parity]; ++parity) {
-      const auto result = fields_[parity]->next(held_[fed_ - 1].ends_run);
-      written = result.has_value();
-      if (written) denoise::export_picture(executor_, *result, rows(parity), output_);
+  bool take_oldest(Results& results) {
+    for (int parity = 0; parity < 2 && fields_[parity] && fed_ > 0; ++parity) {
+      results[parity] = fields_[parity]->next(held_[fed_ - 1].ends_run, Loader{*this, parity});
     }
-    return written;
+    return results[0].has_value();
+  }
+
+  void write(const Results& results, DenoiseOutput view, const FrameView& staged) {
+    const bool rgb = denoise::is_rgb(staged);
+    if (!rgb) output_.attach(executor_, staged);
+    for (int parity = 0; parity < 2 && results[parity]; ++parity) {
+      rgb ? denoise::export_rgb(executor_, *results[parity], rows(parity), read(0).view(), staged)
+          : denoise::export_planes(executor_, *results[parity], rows(parity), output_);
+    }
+    if (!rgb) output_.write(executor_);
+    if (view != DenoiseOutput::Video) denoise::compose(executor_, read(0).view(), view, staged);
   }
 
   Executor executor_;
   DenoiseSettings settings_;
   VideoFormat format_;
   std::vector<Held> held_;
-  int fed_ = 0;    // how many of the held frames the chains have
-  int read_ = -1;  // which of them input_ has
+  int fed_ = 0;  // how many of the held frames the chains have
   std::array<std::optional<denoise::Chain<Executor>>, 2> fields_;
-  typename Executor::Staging input_staging_;
+  std::array<Input, 2> inputs_;  // repair goes back and forth between two frames
   typename Executor::Staging output_staging_;
-  PlanarFrame input_;
   PlanarFrame output_;
 };
 

@@ -1,127 +1,162 @@
 // Fills damage that lasts one picture from two neighbouring pictures.
 #pragma once
 
-#include <optional>
-
-#include "denoise/compensate.h"
-#include "denoise/motion.h"
-#include "denoise/repair_kernels.h"
+#include "denoise/convert.h"
+#include "denoise/damage_fill.h"
+#include "denoise/workbench.h"
 
 namespace rpca::denoise {
 
 // The first picture of a run is judged by the two after it.
 constexpr int kRepairDelay = 2;
 
+// Later pictures are still the caller's: see Chain for `load`. The last two are kept as witnesses,
+// for which 8 bits are enough.
 template <class Executor>
 class Repairer {
  public:
-  Repairer(Executor& executor, const Layout& layout)
-      : executor_(executor),
-        layout_(layout),
-        motion_(executor, layout.planes[0]),
-        taps_(make_taps(executor)) {
+  Repairer(Executor& executor, const Layout& layout) : executor_(executor), layout_(layout) {
     const PlaneShape& luma = layout.planes[0];
-    for (Picture& picture : pictures_) picture = Picture(executor, layout);
+    for (auto& planes : kept_) {
+      for (int p = 0; p < layout.plane_count; ++p) {
+        planes[p] = {executor, layout.planes[p].width, layout.planes[p].height};
+      }
+    }
     for (int i = 0; i < 2; ++i) {
-      moved_[i] = PaddedPlane(executor, luma.width, luma.height);
       flows_[i] = FlowImage(executor, luma);
       masks_[i] = Image<std::uint8_t>(executor, luma.width, luma.height, 1);
       agreement_[i] = Image<Agreement>(executor, luma.cell_columns(), luma.cell_rows());
     }
+    marks_ = Image<int>(executor, luma.cell_columns(), luma.cell_rows(), 1);
   }
 
-  // Where the next picture is to be written.
-  Planes add() { return picture(added_++).planes(); }
+  void add() {
+    if (empty()) clear();  // only a run's end leaves nothing held
+    ++added_;
+  }
 
-  // The oldest picture, repaired; nothing if it takes another add().
-  std::optional<Planes> next(bool run_ended) {
-    if (empty() || (!run_ended && added_ < greater<std::int64_t>(done_ + 2, kHeld))) {
-      return std::nullopt;
+  // Goes on to the next picture, unless that takes another add().
+  bool advance(bool run_ended) {
+    if (empty() || (!run_ended && added_ < greater<std::int64_t>(current_ + 3, kTrio)))
+      return false;
+    ++current_;
+    return true;
+  }
+
+  // Writes the planes of that picture, in order, without their damage.
+  template <class Load>
+  void restore(int p, Plane<float> target, const Workbench& bench, const Load& load) {
+    if (added_ < kTrio) return fetch(current_, p, target, load);
+    if (p == 0) find_motion(target, bench, load);
+    const Witnesses witnesses{target, move(0, p, target, bench, load),
+                              move(1, p, target, bench, load)};
+    fetch(current_, p, target, load);
+    const Mask mask = masks_[kGrowths % 2];
+    const PlaneShape& shape = layout_.planes[p];
+    if (p == 0) {
+      mirror_borders<kBorder>(executor_, target);
+      find_damage(witnesses);
+      near_damage(FillDamageKernel{witnesses, agreement_[1], mask, target}, shape);
+    } else {
+      near_damage(FillChromaKernel{witnesses, mask, target, shape.shift_x, shape.shift_y}, shape);
     }
-    const std::int64_t index = done_++;
-    const Picture& damaged = picture(index);
-    if (added_ >= kHeld) repair(damaged, {&picture(index + 1), &picture(index + 2)});
-    if (empty()) clear();
-    return damaged.planes();
+    executor_.for_each(shape.width, shape.height,
+                       KeepWitnessKernel{target, kept_[current_ % 2][p]});
   }
 
-  bool empty() const { return done_ == added_; }
-  void clear() { added_ = done_ = 0; }
+  bool empty() const { return current_ + 1 == added_; }
+
+  void clear() {
+    added_ = 0;
+    current_ = -1;
+  }
 
  private:
-  static constexpr int kHeld = 3;
+  static constexpr int kTrio = 3;
 
-  using Others = std::array<const Picture*, 2>;
+  // The picture's two neighbours, the earlier last; at either end of a run, two from one side.
+  std::int64_t witness(int i) const {
+    if (i == 0) return current_ + 1 < added_ ? current_ + 1 : current_ - 2;
+    return current_ > 0 ? current_ - 1 : current_ + 2;
+  }
 
-  const Picture& picture(std::int64_t index) const { return pictures_[index % kHeld]; }
+  template <class Load>
+  void fetch(std::int64_t index, int p, Plane<float> target, const Load& load) {
+    if (index >= current_) return load(static_cast<int>(added_ - 1 - index), p, target);
+    executor_.for_each(target.width, target.height,
+                       ImportKernel<std::uint8_t>{kept_[index % 2][p], target, 1});
+  }
 
-  void repair(const Picture& damaged, const Others& others) {
-    const Plane<float> luma = damaged[0];
-    for (int p = 0; p < layout_.plane_count; ++p) {
-      mirror_borders<kBorder>(executor_, damaged[p], (*others[0])[p], (*others[1])[p]);
-    }
-    const auto without_lines = [&](Plane<const float> source, const PaddedPlane& target) {
-      executor_.for_each(luma.width, luma.height, HideLinesKernel{source, target.plane()});
-      mirror_borders<kBorder>(executor_, target.plane());
-      return target.plane();
+  template <class Load>
+  void find_motion(Plane<float> staging, const Workbench& bench, const Load& load) {
+    const auto without_lines = [&](std::int64_t index, Plane<float> target) {
+      fetch(index, 0, staging, load);
+      mirror_borders<kLineReach>(executor_, staging);
+      executor_.for_each(target.width, target.height, HideLinesKernel{staging, target});
+      mirror_borders<kBorder>(executor_, target);
+      return target;
     };
-    motion_.set_current(executor_, without_lines(luma, moved_[0]));
+    MotionEstimator& motion = *bench.motion;
+    motion.set_current(executor_, without_lines(current_, bench.planes[0]->plane()));
     for (int i = 0; i < 2; ++i) {
-      motion_.estimate(executor_, without_lines((*others[i])[0], moved_[1]));
-      copy(executor_, motion_.flow().x, flows_[i].flow().x);
-      copy(executor_, motion_.flow().y, flows_[i].flow().y);
-    }
-    const Witnesses witnesses = move(0, damaged, others);
-    const Mask mask = find_damage(witnesses);
-    executor_.for_each(luma.width, luma.height,
-                       FillDamageKernel{witnesses, agreement_[1], mask, luma});
-    for (int p = 1; p < layout_.plane_count; ++p) {
-      const PlaneShape& shape = layout_.planes[p];
-      executor_.for_each(shape.width, shape.height,
-                         FillChromaKernel{move(p, damaged, others), mask, damaged[p], shape.shift_x,
-                                          shape.shift_y});
+      motion.estimate(executor_, without_lines(witness(i), bench.planes[1]->plane()));
+      flows_[i].assign(executor_, motion.flow());
     }
   }
 
-  Witnesses move(int p, const Picture& damaged, const Others& others) {
+  // Moves a witness onto the picture, by way of `staging`.
+  template <class Load>
+  Plane<float> move(int i, int p, Plane<float> staging, const Workbench& bench, const Load& load) {
     const PlaneShape& shape = layout_.planes[p];
-    for (int i = 0; i < 2; ++i) {
+    const Plane<float> moved = bench.planes[i]->plane(shape);
+    fetch(witness(i), p, staging, load);
+    mirror_borders<kBorder>(executor_, staging);
+    const CompensateKernel<1> kernel{
+        {{staging}}, {{moved}}, {flows_[i].flow(), shape.shift_x, shape.shift_y}, bench.taps};
+    if (p == 0) {
+      for_cells(executor_, shape.width, shape.height, kernel);
+      mirror_borders<kCell>(executor_, moved);
+    } else {
       for_cells(executor_, shape.width, shape.height,
-                CompensateKernel<1>{{{(*others[i])[p]}},
-                                    {{moved_[i].plane(shape)}},
-                                    {flows_[i].flow(), shape.shift_x, shape.shift_y},
-                                    taps_.data()});
+                CellsNearDamage<CompensateKernel<1>>{kernel, marks(shape)});
     }
-    mirror_borders<kCell>(executor_, moved_[0].plane(shape), moved_[1].plane(shape));
-    return {damaged[p], moved_[0].plane(shape), moved_[1].plane(shape)};
+    return moved;
   }
 
-  Mask find_damage(const Witnesses& witnesses) {
+  DamageMarks marks(const PlaneShape& shape) const {
+    return {marks_, shape.shift_x, shape.shift_y};
+  }
+
+  template <class Kernel>
+  void near_damage(const Kernel& kernel, const PlaneShape& shape) {
+    for_cells(
+        executor_, shape.width, shape.height,
+        CellsNearDamage<EachPixel<Kernel>>{{kernel, shape.width, shape.height}, marks(shape)});
+  }
+
+  void find_damage(const Witnesses& witnesses) {
+    const PlaneShape& luma = layout_.planes[0];
     const Plane<Agreement> cells = agreement_[0];
-    const int width = witnesses.picture.width;
-    const int height = witnesses.picture.height;
-    executor_.for_each(cells.width, cells.height, CellAgreementKernel{witnesses, cells});
+    for_cells(executor_, luma.width, luma.height, CellAgreementKernel{witnesses, cells});
     executor_.for_each(cells.width, cells.height, WideAgreementKernel{cells, agreement_[1]});
-    executor_.for_each(width, height,
-                       FindDamageKernel{witnesses, agreement_[1], masks_[0], done_ > 1});
+    for (const auto& mask : masks_) fill(executor_, mask.plane(), 0);
+    fill(executor_, marks_.plane(), 0);
+    for_cells(executor_, luma.width, luma.height,
+              FindDamageKernel{witnesses, agreement_[1], masks_[0], marks_, current_ > 0});
     for (int i = 0; i < kGrowths; ++i) {
-      executor_.for_each(width, height,
-                         GrowDamageKernel{witnesses, masks_[i % 2], masks_[1 - i % 2]});
+      near_damage(GrowDamageKernel{witnesses, masks_[i % 2], masks_[1 - i % 2]}, luma);
     }
-    return masks_[kGrowths % 2];
   }
 
   Executor& executor_;
   Layout layout_;
-  MotionEstimator motion_;
-  Image<Taps> taps_;
-  std::array<Picture, kHeld> pictures_;
-  std::array<PaddedPlane, 2> moved_;
+  std::array<std::array<Image<std::uint8_t>, kMaxPlanes>, 2> kept_;
   std::array<FlowImage, 2> flows_;
   std::array<Image<std::uint8_t>, 2> masks_;
   std::array<Image<Agreement>, 2> agreement_;  // of each cell, and of the area around it
+  Image<int> marks_;
   std::int64_t added_ = 0;
-  std::int64_t done_ = 0;
+  std::int64_t current_ = -1;
 };
 
 }  // namespace rpca::denoise

@@ -2,17 +2,25 @@
 // have been moved onto it.
 #pragma once
 
+#include "compute/packs.h"
 #include "denoise/picture.h"
 
 namespace rpca::denoise {
 
 constexpr float kHiddenLine = 30.0F;
+constexpr int kLineReach = 2;  // to the sound pixels beside a line
 
 struct Witnesses {
   Plane<const float> picture;
   Plane<const float> first;
   Plane<const float> second;  // the earlier, and so repaired, unless the picture is the first
 };
+
+// How far a value is beyond both witnesses, given its difference from each; negative between them.
+template <class T>
+RPCA_KERNEL T beyond_both(T first, T second) {
+  return greater(lesser(first, second), -greater(first, second));
+}
 
 // Motion is measured without thin upright lines, or two scratches would be taken for one that
 // moved.
@@ -21,8 +29,8 @@ struct HideLinesKernel {
   Plane<float> target;
 
   RPCA_KERNEL void operator()(int x, int y) const {
-    const float left = source(x - 2, y);
-    const float right = source(x + 2, y);
+    const float left = source(x - kLineReach, y);
+    const float right = source(x + kLineReach, y);
     const float middle = clamped(source(x, y), lesser(left, right), greater(left, right));
     target(x, y) = fabsf(source(x, y) - middle) > kHiddenLine ? middle : source(x, y);
   }
@@ -35,26 +43,31 @@ struct Agreement {
   float excess;  // the mean distance of the picture from the nearer witness
 };
 
+// The sums over each cell.
 struct CellAgreementKernel {
+  static constexpr int kThreadsPerCell = 1;
+  static constexpr float kLimit = 24;  // damage must not count for much
+
   Witnesses witnesses;
   Plane<Agreement> cells;
 
-  RPCA_KERNEL void operator()(int column, int row) const {
-    // Damage must not count for much.
-    constexpr float kLimit = 24;
-    Agreement sum{};
-    for (int y = row * kCell; y < (row + 1) * kCell; ++y) {
-      for (int x = column * kCell; x < (column + 1) * kCell; ++x) {
-        const float first =
-            clamped(witnesses.picture(x, y) - witnesses.first(x, y), -kLimit, kLimit);
-        const float second =
-            clamped(witnesses.picture(x, y) - witnesses.second(x, y), -kLimit, kLimit);
-        sum.first_offset += first;
-        sum.second_offset += second;
-        sum.excess += lesser(fabsf(first), fabsf(second));
-      }
-    }
-    cells(column, row) = sum;
+  template <class Team>
+  RPCA_KERNEL void operator()(Team& team, int first, int count, int row) const {
+    team.for_each_serial(count, [&](int i) {
+      const int x = (first + i) * kCell;
+      const auto sums = sum_lanes<3>(team, [&](auto lanes, auto* sum) {
+        for (int y = row * kCell; y < (row + 1) * kCell; ++y) {
+          const auto gap = [&](Plane<const float> witness) {
+            return clamped(lanes.load(&witnesses.picture(x, y)) - lanes.load(&witness(x, y)),
+                           lanes.all(-kLimit), lanes.all(kLimit));
+          };
+          sum[0] += gap(witnesses.first);
+          sum[1] += gap(witnesses.second);
+          sum[2] += lesser(magnitude(gap(witnesses.first)), magnitude(gap(witnesses.second)));
+        }
+      });
+      cells(first + i, row) = {sums[0], sums[1], sums[2]};
+    });
   }
 };
 
@@ -101,34 +114,63 @@ constexpr float kLineContrast = 30.0F;
 constexpr float kLineBar = 30.0F;
 constexpr int kLineRows = 10;
 
-constexpr int kGrowths = 4;
-constexpr float kSameDamage = 9.0F;
-constexpr float kGrowBar = 17.0F;
-constexpr float kFringeBar = 6.0F;
-constexpr float kFringeDoubt = 1.0F;
-
 using Mask = Plane<std::uint8_t>;
 
 constexpr int kCore = 1;
 constexpr int kFringe = 2;
 
-// Few pixels get past the first test, so the rest need not be fast.
+// Sets the mask, and marks its cells; both start as 0. Few rows of a cell get past the first
+// test, so the rest need not be fast.
 struct FindDamageKernel {
+  static constexpr int kThreadsPerCell = kCell;
+
   Witnesses witnesses;
   Plane<const Agreement> wide;
   Mask mask;
+  Plane<int> marks;
   bool second_is_repaired;
 
-  RPCA_KERNEL void operator()(int x, int y) const {
-    const Agreement area = wide(x / kCell, y / kCell);
+  template <class Team>
+  RPCA_KERNEL void operator()(Team& team, int first, int count, int row) const {
+    team.for_each_serial(count * lesser(kCell, mask.height - row * kCell), [&](int i) {
+      const int column = first + i % count;
+      const int y = row * kCell + i / count;
+      const Agreement area = wide(column, row);
+      if (!is_suspect(team, column * kCell, y, area)) return;
+      for (int x = column * kCell; x < lesser((column + 1) * kCell, mask.width); ++x) {
+        if (!is_damage(x, y, area)) continue;
+        mask(x, y) = kCore;
+        atomic_max(&marks(column, row), 1);
+      }
+    });
+  }
+
+  // Whether any of the pixels from x may be damage.
+  template <class Team>
+  RPCA_KERNEL bool is_suspect(Team& team, int x, int y, const Agreement& area) const {
+    return sum_lanes<1>(team, [&](auto lanes, auto* sum) {
+             const float* at = &witnesses.picture(x, y);
+             const auto value = lanes.load(at);
+             const auto first = value - lanes.load(&witnesses.first(x, y)) - area.first_offset;
+             const auto second = value - lanes.load(&witnesses.second(x, y)) - area.second_offset;
+             const float least = kLeastDamage + kWideDoubt * area.excess;
+             const auto line = beyond_both(value - lanes.load(at - kLineReach),
+                                           value - lanes.load(at + kLineReach));
+             sum[0] +=
+                 positive_part(greater(beyond_both(first, second) - least,
+                                       lesser(magnitude(second) - least, line - kLineContrast)));
+           })[0] > 0;
+  }
+
+  RPCA_KERNEL bool is_damage(int x, int y, const Agreement& area) const {
     const float value = witnesses.picture(x, y);
     const float first = value - witnesses.first(x, y) - area.first_offset;
     const float second = value - witnesses.second(x, y) - area.second_offset;
-    const float excess = greater(lesser(first, second), -greater(first, second));
+    const float excess = beyond_both(first, second);
     const float least = kLeastDamage + kWideDoubt * area.excess;
     const float sign = second > 0 ? 1.0F : -1.0F;
-    mask(x, y) = (excess > least && is_blotch(x, y, excess, sign, area)) ||
-                 ((second_is_repaired ? sign * second : excess) > least && is_scratch(x, y, sign));
+    return (excess > least && is_blotch(x, y, excess, sign, area)) ||
+           ((second_is_repaired ? sign * second : excess) > least && is_scratch(x, y, sign));
   }
 
   // A long upright line of one value, with nothing like it near by in the second witness.
@@ -137,8 +179,8 @@ struct FindDamageKernel {
     const Plane<const float>& picture = witnesses.picture;
     const auto on_line = [&](int row) {
       const float value = picture(x, row);
-      float contrast =
-          lesser(sign * (value - picture(x - 2, row)), sign * (value - picture(x + 2, row)));
+      float contrast = lesser(sign * (value - picture(x - kLineReach, row)),
+                              sign * (value - picture(x + kLineReach, row)));
       for (int i = x - 1; i <= x + 1; ++i) {
         contrast = lesser(contrast, sign * (value - witnesses.second(i, row)));
       }
@@ -182,90 +224,6 @@ struct FindDamageKernel {
     return evidence > kDamageBar + kLocalDoubt * dispute +
                           kTextureDoubt * texture / squared(2 * kReach + 1) +
                           kWideBar * area.excess;
-  }
-};
-
-// Adds the neighbours of damage that have its value, and its fringe. Masks have a margin.
-struct GrowDamageKernel {
-  Witnesses witnesses;
-  Mask from;
-  Mask to;
-
-  RPCA_KERNEL void operator()(int x, int y) const {
-    const float value = witnesses.picture(x, y);
-    const float first = value - witnesses.first(x, y);
-    const float second = value - witnesses.second(x, y);
-    const float excess = greater(lesser(first, second), -greater(first, second));
-    const bool disputed = greater(fabsf(first), fabsf(second)) > kGrowBar;
-    int alike = 0;
-    int beside = 0;
-    RPCA_UNROLL
-    for (int n = 0; n < 9; ++n) {
-      const int i = x + n % 3 - 1;
-      const int j = y + n / 3 - 1;
-      const int found = from(i, j);
-      beside += found;
-      alike += fabsf(witnesses.picture(i, j) - value) < kSameDamage ? found & kCore : 0;
-    }
-    // Real dirt has soft edges. They count only where the witnesses are smooth and agree.
-    const Plane<const float>& sound = witnesses.second;
-    const float doubt = fabsf(first - second) + fabsf(sound(x + 1, y) - sound(x - 1, y)) +
-                        fabsf(sound(x, y + 1) - sound(x, y - 1));
-    const bool fringe = (beside > 0) & (excess > kFringeBar + kFringeDoubt * doubt);
-    to(x, y) = static_cast<std::uint8_t>(from(x, y) | ((alike > 0) & disputed ? kCore : 0) |
-                                         (fringe ? kFringe : 0));
-  }
-};
-
-// Damage becomes the median of the witnesses and of the sound pixels around it.
-struct FillDamageKernel {
-  Witnesses witnesses;
-  Plane<const Agreement> wide;
-  Mask mask;
-  Plane<float> picture;
-
-  RPCA_KERNEL void operator()(int x, int y) const {
-    if (mask(x, y) == 0) return;
-    const Agreement area = wide(x / kCell, y / kCell);
-    const float first = witnesses.first(x, y) + area.first_offset;
-    const float second = witnesses.second(x, y) + area.second_offset;
-    constexpr float kWitnessWeight = 0.05F;
-    float sum = kWitnessWeight * (first + second) / 2;
-    float weight = kWitnessWeight;
-    for (int side = 0; side < 4; ++side) {
-      for (int distance = 1; distance <= kCell; ++distance) {
-        const int step = side % 2 == 0 ? distance : -distance;
-        const int i = side < 2 ? x + step : x;
-        const int j = side < 2 ? y : y + step;
-        if (i < 0 || j < 0 || i >= mask.width || j >= mask.height) break;
-        if (mask(i, j) != 0) continue;
-        sum += picture(i, j) / static_cast<float>(distance);
-        weight += 1 / static_cast<float>(distance);
-        break;
-      }
-    }
-    picture(x, y) = clamped(sum / weight, lesser(first, second), greater(first, second));
-  }
-};
-
-// Chroma under damaged luma is brought between the witnesses.
-struct FillChromaKernel {
-  Witnesses witnesses;
-  Mask mask;
-  Plane<float> picture;
-  int shift_x;
-  int shift_y;
-
-  RPCA_KERNEL void operator()(int x, int y) const {
-    const int left = x << shift_x;
-    const int top = y << shift_y;
-    if ((mask(left, top) | mask(left + shift_x, top) | mask(left, top + shift_y) |
-         mask(left + shift_x, top + shift_y)) == 0) {
-      return;
-    }
-    const float first = witnesses.first(x, y);
-    const float second = witnesses.second(x, y);
-    picture(x, y) = clamped(picture(x, y), lesser(first, second), greater(first, second));
   }
 };
 
