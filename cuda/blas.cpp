@@ -28,14 +28,13 @@ CudaBlas::CudaBlas(std::shared_ptr<CudaStream> stream) : stream_(std::move(strea
 }
 
 // The default math mode keeps full single precision: it does not use TF32.
-void CudaBlas::multiply(const Product& product) {
-  const auto& [a, b, c, transpose_a] = product;
+void CudaBlas::gram(Plane<const float> columns, Plane<float> result) {
   const float one = 1;
   const float zero = 0;
   const CurrentContext current(stream_->context());
-  check(cublasSgemm(handle_.get(), transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N, c.width,
-                    c.height, transpose_a ? a.width : a.height, &one, a.data, leading_dimension(a),
-                    b.data, leading_dimension(b), &zero, c.data, leading_dimension(c)),
+  check(cublasSgemm(handle_.get(), CUBLAS_OP_T, CUBLAS_OP_N, columns.height, columns.height,
+                    columns.width, &one, columns.data, leading_dimension(columns), columns.data,
+                    leading_dimension(columns), &zero, result.data, leading_dimension(result)),
         "multiply matrices");
 }
 

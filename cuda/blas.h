@@ -11,7 +11,7 @@ class CudaBlas {
  public:
   explicit CudaBlas(std::shared_ptr<CudaStream> stream);
 
-  void multiply(const Product& product);
+  void gram(Plane<const float> columns, Plane<float> result);
 
  private:
   std::shared_ptr<CudaStream> stream_;

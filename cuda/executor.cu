@@ -53,9 +53,9 @@ void CudaExecutor::copy(const Copy& copy) {
   }
 }
 
-void CudaExecutor::multiply(const Product& product) {
+void CudaExecutor::gram(Plane<const float> columns, Plane<float> result) {
   if (blas_ == nullptr) blas_ = std::make_shared<CudaBlas>(stream_);
-  blas_->multiply(product);
+  blas_->gram(columns, result);
 }
 
 void CudaExecutor::fft(const Fft& fft) {

@@ -62,7 +62,7 @@ class CudaExecutor {
 
   std::shared_ptr<void> allocate(std::size_t bytes) { return stream_->allocate(bytes); }
   void copy(const Copy& copy);
-  void multiply(const Product& product);
+  void gram(Plane<const float> columns, Plane<float> result);
   void fft(const Fft& fft);
   void sync() { stream_->sync(); }
 

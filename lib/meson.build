@@ -37,9 +37,10 @@ cpu_sources = files(
   'cpu/denoise.cpp',
   'cpu/executor.cpp',
   'cpu/fft.cpp',
+  'cpu/gram.cpp',
   'cpu/jitter.cpp',
   'cpu/line_shift.cpp',
-  'cpu/multiply.cpp',
+  'cpu/memory.cpp',
   'cpu/warp.cpp',
 )
 

@@ -11,7 +11,7 @@
 //                                (for 16-bit kernels, see for_pixels in fixed.h)
 //   for_items(n, kernel)         kernel(i), for work too irregular to vectorise
 //   for_tiles(nx, ny, kernel)    kernel(team, scratch, tile_x, tile_y); see below
-//   multiply(Product)            matrix products
+//   gram(columns, result)        the inner products of up to kMaxGramColumns rows of a Plane
 //   fft(Fft)                     batched transforms
 //   Staging                      where a host frame is kept while a device works on it
 //   stage_input(frame, staging)  a view of `frame` that kernels can read
@@ -39,6 +39,7 @@
 namespace rpca {
 
 constexpr std::size_t kMaxScratchBytes = std::size_t{44} * 1024;
+constexpr int kMaxGramColumns = 12;
 
 struct NoScratch {};
 
@@ -52,14 +53,6 @@ struct Copy {
   std::ptrdiff_t target_pitch;
   std::size_t row_bytes;
   int rows;
-};
-
-// c = a * b, or transpose(a) * b. A Plane holds each column of a matrix as one of its rows.
-struct Product {
-  Plane<const float> a;
-  Plane<const float> b;
-  Plane<float> c;
-  bool transpose_a = false;
 };
 
 struct alignas(8) Complex {

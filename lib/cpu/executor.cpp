@@ -4,10 +4,8 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
-#include <sys/mman.h>
 
 #include <cstring>
-#include <new>
 
 namespace rpca {
 
@@ -34,16 +32,6 @@ CpuExecutor::CpuExecutor(const ComputeOptions& options, InstructionSet instructi
   const int cores = tbb::info::default_concurrency();
   const int threads = options.threads == 0 ? cores : lesser(options.threads, cores);
   if (threads > 1) threads_ = std::make_shared<Threads>(threads);
-}
-
-std::shared_ptr<void> CpuExecutor::allocate(std::size_t bytes) {
-  // With small pages each row of a large picture misses the TLB, and first use is slow.
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  constexpr std::size_t kCacheLine = 64;
-  const std::align_val_t alignment{bytes >= kHugePage ? kHugePage : kCacheLine};
-  void* memory = operator new(bytes, alignment);
-  if (bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
-  return {std::memset(memory, 0, bytes), [=](void* block) { operator delete(block, alignment); }};
 }
 
 void CpuExecutor::copy(const Copy& copy) {

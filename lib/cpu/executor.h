@@ -5,6 +5,7 @@
 
 #include "compute/executor.h"
 #include "cpu/fixed_vectors.h"
+#include "cpu/memory.h"
 #include "cpu/packs.h"
 #include "rpca/processor.h"
 
@@ -28,9 +29,9 @@ class CpuExecutor {
 
   InstructionSet instructions() const { return instructions_; }
 
-  std::shared_ptr<void> allocate(std::size_t bytes);
+  std::shared_ptr<void> allocate(std::size_t bytes) { return memory_.allocate(bytes); }
   void copy(const Copy& copy);
-  void multiply(const Product& product);
+  void gram(Plane<const float> columns, Plane<float> result);
   void fft(const Fft& fft);
   void sync() {}
 
@@ -135,6 +136,7 @@ class CpuExecutor {
   void spread(int count, int grain, RangeFunction function, const void* body);
 
   InstructionSet instructions_;
+  PlaneMemory memory_;
   std::shared_ptr<Threads> threads_;  // null when the caller's thread does all the work
   std::shared_ptr<CpuFft> fft_;
 };

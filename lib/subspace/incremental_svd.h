@@ -91,7 +91,8 @@ class IncrementalSvd {
   template <class Executor>
   void update(Executor& executor, double past, double weight,
               const std::array<double, kMaxSvdRank>& dropped) {
-    executor.multiply({columns_, columns_, gram_, true});
+    static_assert(kMaxSvdRank < kMaxGramColumns);
+    executor.gram(columns_, gram_);
     std::array<float, squared(kMaxSvdRank + 1)> gram;
     download(executor, gram_.plane(), gram.data());
     step_ = plan_svd_step(rank(), gram.data(), past, weight, dropped);

@@ -150,19 +150,15 @@ cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t on_a, cublas
                            int m, int n, int k, const float* alpha, const float* a, int lda,
                            const float* b, int ldb, const float* beta, float* c, int ldc) {
   return blas_call([&] {
-    const bool transposed = on_a == CUBLAS_OP_T;
-    if (on_b != CUBLAS_OP_N || *alpha != 1 || *beta != 0 ||
-        !is_matrix(a, transposed ? k : m, transposed ? m : k, lda) || !is_matrix(b, k, n, ldb) ||
-        !is_matrix(c, m, n, ldc)) {
+    if (on_a != CUBLAS_OP_T || on_b != CUBLAS_OP_N || *alpha != 1 || *beta != 0 ||
+        !is_matrix(a, k, m, lda) || !is_matrix(b, k, n, ldb) || !is_matrix(c, m, n, ldc)) {
       return CUDA_ERROR_INVALID_VALUE;
     }
     return enqueue(handle->stream, [=] {
       for (long j = 0; j < n; ++j) {
         for (long i = 0; i < m; ++i) {
           double sum = 0;
-          for (long p = 0; p < k; ++p) {
-            sum += double{transposed ? a[p + i * lda] : a[i + p * lda]} * b[p + j * ldb];
-          }
+          for (long p = 0; p < k; ++p) sum += double{a[p + i * lda]} * b[p + j * ldb];
           c[i + j * ldc] = static_cast<float>(sum);
         }
       }

@@ -1,5 +1,7 @@
 // The executor's contract.
+#include <algorithm>
 #include <complex>
+#include <cstring>
 #include <numeric>
 
 #include "compute/reduce.h"
@@ -73,6 +75,25 @@ RPCA_LOOP_TEST(for_each_visits_zeroed_memory_once, kSizeCount) {
     executor.for_each(width, 0, NumberKernel{image});
     ck_assert(to_vector(executor, image.plane()) == expected);
   });
+}
+
+// From the heap, from shared slabs and from mappings of their own, while earlier ones are freed.
+RPCA_TEST(planes_of_any_size_are_aligned_zeroed_and_apart) {
+  PlaneMemory memory;
+  std::vector<std::pair<std::shared_ptr<void>, int>> planes;
+  const auto holds_only = [](const auto& plane, int value) {
+    const auto* bytes = static_cast<const std::uint8_t*>(plane.first.get());
+    return std::count(bytes, bytes + plane.second, value) == plane.second;
+  };
+  for (const int root : random_values<int>(0, 40, 1, 1600)) {
+    if (root % 3 == 0 && !planes.empty()) planes[root % planes.size()] = {};
+    const auto& plane = planes.emplace_back(memory.allocate(squared(root)), squared(root));
+    ck_assert_uint_eq(reinterpret_cast<std::uintptr_t>(plane.first.get()) % 64, 0);
+    ck_assert(holds_only(plane, 0));
+    std::memset(plane.first.get(), static_cast<int>(planes.size()), plane.second);
+  }
+  for (std::size_t i = 0; i < planes.size(); ++i)
+    ck_assert(holds_only(planes[i], static_cast<int>(i) + 1));
 }
 
 RPCA_LOOP_TEST(for_items_visits_each_once, 4) {
