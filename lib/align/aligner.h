@@ -22,16 +22,19 @@ enum class Search {
 template <class Executor>
 class Aligner {
  public:
-  explicit Aligner(Executor& executor, Search search = Search::Thorough)
+  // Time goes with the number of `patches`, and error with the inverse of its root.
+  explicit Aligner(Executor& executor, Search search = Search::Thorough, int patches = kMaxPatches)
       : executor_(executor),
         search_(search),
+        patches_(patches),
         reach_(executor),
         result_(executor, 1),
         detail_(executor, 1) {}
 
   // Also makes room for references of this size, so that the first takes no longer than others.
-  Aligner(Executor& executor, int width, int height, Search search = Search::Thorough)
-      : Aligner(executor, search) {
+  Aligner(Executor& executor, int width, int height, Search search = Search::Thorough,
+          int patches = kMaxPatches)
+      : Aligner(executor, search, patches) {
     resize(width, height);
   }
 
@@ -102,7 +105,7 @@ class Aligner {
     return alignment(run(descent(frame, guess, motion)));
   }
 
-  // A glance at a fifth of the patches: false if the frame is surely within about `tolerance`
+  // A glance at some of the patches: false if the frame is surely within about `tolerance`
   // pixels of `pose`, at its corners.
   bool has_moved(Plane<const Level> frame, const Affine& pose, double tolerance) {
     if (level_count_ == 0) return false;
@@ -119,6 +122,7 @@ class Aligner {
   static constexpr int kCoarseSamplings = 12;
   static constexpr int kSteadySamplings = 5;
   static constexpr int kGlanceSkip = 5;
+  static constexpr int kLeastForGlance = 40;    // patches
   static constexpr double kSteadyDistance = 1;  // what the finest level alone can follow
   // A wider search is made unless the confidence is this high, and near what it usually is.
   static constexpr float kConvincing = 0.45F;
@@ -138,7 +142,9 @@ class Aligner {
 
   static int places(int side) { return (side - kPatchSide - 2 * kPatchInset) / kPatchStep + 1; }
 
-  int glance_skip() const { return grids_[0].patches.width() > kCoarsePatches ? kGlanceSkip : 1; }
+  int glance_skip() const {
+    return std::clamp(grids_[0].patches.width() / kLeastForGlance, 1, kGlanceSkip);
+  }
 
   // Returns whether the picture is large enough to align.
   bool make_room(Plane<const Level> picture) {
@@ -164,7 +170,7 @@ class Aligner {
     while (std::min(width, height) >> count >= kPatchWindow) {
       const int across = places(width >> count);
       const int down = places(height >> count);
-      const int most = count == 0 ? kMaxPatches : kCoarsePatches;
+      const int most = count == 0 ? patches_ : std::min(kCoarsePatches, patches_ / 2);
       const double cell = std::max(std::sqrt(1.0 * across * down / most), 1.5);
       Grid& grid = grids_[count];
       grid.rows = std::clamp(static_cast<int>(std::lround(down / cell)), 1, most);
@@ -215,6 +221,7 @@ class Aligner {
 
   Executor& executor_;
   Search search_;
+  int patches_;
   int width_ = 0;
   int height_ = 0;
   int level_count_ = 0;  // 0 if the picture is too small to align

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-
 #include <optional>
 #include <utility>
 
@@ -10,7 +9,6 @@
 #include "background/model/conditions.h"
 #include "background/model/evidence.h"
 #include "background/model/ingest.h"
-
 #include "background/model/lighting.h"
 #include "background/model/objects.h"
 #include "background/model/stills.h"
@@ -36,7 +34,8 @@ class Model {
         lit_(executor, width(), height()),
         difference_(executor, width(), height(), kPeakReach),
         color_scores_(executor, width(), height() / 2),
-        ignored_(executor, width(), height()) {
+        ignored_(executor, width(), height()),
+        has_color_(format.pixels->model != ColorModel::Gray) {
     if (settings.rank > 1) {
       modes_.emplace(executor, width(), height(), settings.rank - 1);
       with_modes_ = YuvImage(executor, width(), height());
@@ -60,28 +59,32 @@ class Model {
     const Yuv<const Level> seen{{picture[0], picture[1], picture[2]}};
     if (!started_) start(seen);
     align(seen, step, settings);
-    Light light = predict();
+    const Light light = predict();
     const View view = conditions_.recognise(light, step);
-    if (view == View::New && !settings.freeze) {
+    const bool restarts = view == View::New && !settings.freeze;
+    if (restarts) {
       start(seen);
       moved_at_ = now_;
-      light = predict();
     }
     result_.to_frame = ingest_.to_frame() * camera_.pose();
     result_.signal_lost = view == View::Blank;
     result_.camera_moving = now_ - moved_at_ < kMovingSeconds;
-    if (view == View::Blank || view == View::Unfamiliar) {
+    if (restarts || view == View::Blank || view == View::Unfamiliar) {
       fill(executor_, finder_.matte(), 0);
       result_.blobs.clear();
       result_.lighting_changed = false;
       return result_;
     }
     conditions_.follow(light, step);
-    const bool hurry = std::exchange(reseated_, false) || now_ - started_at_ < kHurrySeconds;
-    const int visits = timetable_.advance(step, hurry);
+    const Pace pace = choose_pace();
+    const int visits = timetable_.advance(step, pace);
     for (int i = 0; i < visits; ++i) weigh_rows(timetable_.rows(i), light, settings);
     detect(settings);
-    if (!settings.freeze) learn_from_frame(visits, settings);
+    if (!settings.freeze) {
+      // A hurried frame has enough to do.
+      if (pace != Pace::Hurried) learn_modes(settings);
+      learn_rows(visits, settings);
+    }
     finder_.fetch(executor_, result_.blobs);
     result_.lighting_changed = conditions_.lighting_changed();
     result_.noise = light.noise;
@@ -98,6 +101,7 @@ class Model {
     started_ = snapshot.width > 0;
     if (!started_) return;
     load_model(executor_, snapshot, memory_, modes_);
+    has_color_ |= has_color(snapshot);
     for (int c = 0; c < 3; ++c) copy(executor_, memory_.plate[c], lit_[c]);
     camera_.anchor();
     started_at_ = -INFINITY;
@@ -109,6 +113,7 @@ class Model {
 
   static constexpr double kMovingSeconds = 0.5;  // after the model was last moved
   static constexpr double kHurrySeconds = 0.5;   // in which a new model learns with every row
+  static constexpr float kLeastUpset = 0.1;
   // Thresholds start higher by this share, until the noise has been measured.
   static constexpr float kWarmUp = 2;
   static constexpr float kWarmUpSeconds = 0.25;
@@ -122,6 +127,7 @@ class Model {
 
   void start(Yuv<const Level> picture) {
     start_memory(executor_, memory_, picture);
+    for (int c = 0; c < 3; ++c) copy(executor_, picture[c], lit_[c]);
     if (modes_) modes_->clear(executor_);
     camera_.anchor();
     result_.frame = picture;
@@ -155,8 +161,12 @@ class Model {
   Light predict() {
     base_ = modes_ ? modes_->fit(executor_, memory_, result_.frame, with_modes_) : memory_.plate;
     const Light light = lighting_.fit(executor_, result_.frame, base_, memory_.cover);
-    lighting_.apply(executor_, light, conditions_.glare(light), result_.frame, base_,
-                    memory_.plate[0], lit_, difference_);
+    const float glare = conditions_.glare(light);
+    lighting_.apply_to_luma(executor_, light, glare, result_.frame[0], base_[0], memory_.plate[0],
+                            lit_[0], difference_[0]);
+    if (has_color_) {
+      lighting_.apply_to_chroma(executor_, light, glare, result_.frame, base_, lit_, difference_);
+    }
     return light;
   }
 
@@ -164,21 +174,30 @@ class Model {
     return {result_.frame, lit_, difference_, weights_.inverse_brightness};
   }
 
+  Pace choose_pace() {
+    if (std::exchange(reseated_, false) || now_ - started_at_ < kHurrySeconds) return Pace::Hurried;
+    return conditions_.upset() > kLeastUpset ? Pace::Steady : Pace::Calm;
+  }
+
   void weigh_rows(const Rows& rows, const Light& light, const ModelSettings& settings) {
     const double warm_up = 1 + kWarmUp * std::exp((started_at_ - now_) / kWarmUpSeconds);
-    weigh(executor_, {rows, lit_, planes_of<const Level>(memory_.noise), memory_.support, ignored_,
-                      static_cast<float>(std::exp2(1 - 2 * settings.sensitivity) * warm_up),
-                      clamped(light.contrast / kFullContrast, kLeastFloorScale, 1.0F),
-                      planes_of<Share>(weights_.of), weights_.inverse_brightness});
+    weigh(executor_,
+          {rows, lit_, planes_of<const Level>(memory_.noise), memory_.support, ignored_,
+           static_cast<float>(std::exp2(1 - 2 * settings.sensitivity) * warm_up),
+           clamped(light.contrast / kFullContrast, kLeastFloorScale, 1.0F),
+           planes_of<Share>(weights_.of), weights_.inverse_brightness},
+          has_color_);
   }
 
   void detect(const ModelSettings& settings) {
     const Slack slack{fixed(std::min(kSurpriseSlack * conditions_.surprise(), 64.0F), kUnit),
                       share(kChangeSlack * conditions_.change()),
                       share(kShakeSlack * camera_.shake())};
-    for_pixels(executor_, width() / 2, height() / 2,
-               ColorEvidenceKernel{residual(), memory_.noise[kColorFeature],
-                                   weights_.of[kColorFeature], slack, color_scores_});
+    if (has_color_) {
+      for_pixels(executor_, width() / 2, height() / 2,
+                 ColorEvidenceKernel{residual(), memory_.noise[kColorFeature],
+                                     weights_.of[kColorFeature], slack, color_scores_});
+    }
     for_pixels(
         executor_, width(), height(),
         EvidenceKernel{residual(), memory_.noise[kLevelFeature], weights_.of[kLevelFeature],
@@ -187,14 +206,17 @@ class Model {
                  static_cast<int>(std::ceil(settings.min_area * width() * height())));
   }
 
-  void learn_from_frame(int visits, const ModelSettings& settings) {
+  void learn_modes(const ModelSettings& settings) {
     if (modes_ && now_ - modes_learned_at_ >= settings.history / Modes::kColumnsInHistory) {
       modes_->learn(executor_, memory_, result_.frame, base_[0], lit_);
       modes_learned_at_ = now_;
     }
+  }
+
+  void learn_rows(int visits, const ModelSettings& settings) {
     for (int i = 0; i < visits; ++i) {
       learn(executor_, memory_, residual(),
-            timetable_.lesson(i, now_, conditions_.upset(), settings));
+            timetable_.lesson(i, now_, conditions_.upset(), settings), has_color_);
       if (timetable_.rows(i).first == 0 && !result_.blobs.empty()) {
         absorb_stills(executor_, components_, memory_, result_, finder_.evidence(),
                       settings.hold_time);
@@ -222,13 +244,12 @@ class Model {
   Timetable timetable_;
   Separation result_;
 
+  bool has_color_;  // if not, chroma is neutral throughout, and needs no work
   bool started_ = false;
   double now_ = 0;
   double started_at_ = 0;
-
   double moved_at_ = -INFINITY;
   double modes_learned_at_ = 0;
-
   bool reseated_ = false;
 };
 

@@ -73,24 +73,20 @@ struct RunTable {
 };
 
 struct FindRunsKernel {
-  using Word [[gnu::may_alias]] = std::uint64_t;
-
   Plane<const std::uint8_t> mask;
   RunTable table;
 
   // The first x from `x` on at which the mask is not `inside`.
   RPCA_KERNEL int skip(const std::uint8_t* row, int x, bool inside) const {
-    constexpr std::uint64_t kTopBits = 0x8080808080808080;
-    const std::uint64_t same = inside ? kTopBits : 0;
-    for (; x < mask.width; ++x) {
-      if (x % 8 == 0) {
-        while (x + 8 < mask.width && (*reinterpret_cast<const Word*>(row + x) & kTopBits) == same) {
-          x += 8;
-        }
-      }
-      if ((row[x] > 127) != inside) break;
-    }
-    return x;
+    constexpr EightBytes kTopBits = 0x8080808080808080;
+    if (x == mask.width) return x;
+    const EightBytes* words = reinterpret_cast<const EightBytes*>(row);
+    const EightBytes same = inside ? kTopBits : 0;
+    const int last = (mask.width - 1) / 8;
+    int i = x / 8;
+    EightBytes others = (words[i] ^ same) & kTopBits << 8 * (x % 8);
+    while (others == 0 && i < last) others = (words[++i] ^ same) & kTopBits;
+    return others == 0 ? mask.width : lesser(8 * i + first_nonzero_byte(others), mask.width);
   }
 
   RPCA_KERNEL void operator()(int y) const {

@@ -101,7 +101,7 @@ struct FixedLanes {
   RPCA_KERNEL friend FixedLanes most(FixedLanes a, FixedLanes b) {
     return of(a.raw > b.raw ? a.raw : b.raw);
   }
-  RPCA_KERNEL friend FixedLanes size_of(FixedLanes a) { return most(a, 0 - a); }
+  RPCA_KERNEL friend FixedLanes size_of(FixedLanes a) { return of(a.raw < 0 ? -a.raw : a.raw); }
   RPCA_KERNEL friend FixedLanes within(FixedLanes value, FixedLanes low, FixedLanes high) {
     return least(most(value, low), high);
   }
@@ -151,6 +151,11 @@ struct Pixels {
   template <class T>
   RPCA_KERNEL void store(Plane<T> plane, Value value) const {
     Width::store(&plane(x, y), value.raw);
+  }
+
+  // Only where the test holds.
+  RPCA_KERNEL void update(Plane<Fixed> plane, Value test, Value value) const {
+    store(plane, choose(test, value, (*this)(plane)));
   }
 
   // To a plane twice as wide.

@@ -56,6 +56,18 @@ RPCA_KERNEL constexpr int divide_up(int value, int divisor) {
 
 RPCA_KERNEL int rounded(float value) { return static_cast<int>(value + copysignf(0.5F, value)); }
 
+// Eight bytes of anything, aligned. The first is the lowest.
+using EightBytes [[gnu::may_alias]] = std::uint64_t;
+
+// Of a word that is not 0.
+RPCA_KERNEL int first_nonzero_byte(EightBytes word) {
+#ifdef __CUDA_ARCH__
+  return (__ffsll(static_cast<long long>(word)) - 1) / 8;
+#else
+  return __builtin_ctzll(word) / 8;
+#endif
+}
+
 // A fixed-size array that device code can index.
 template <class T, int N>
 struct Vec {

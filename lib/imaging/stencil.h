@@ -46,17 +46,23 @@ void extend_border(Executor& executor, Plane<T> plane, int margin) {
 
 constexpr int kBlurRadius = 3;
 
-// A triangle of seven taps each way (sigma 1.6), given to store(x, y, value).
+// A triangle of seven taps each way (sigma 1.6), given to store(x, y, value). Most of a mask is
+// empty, so a block with nothing above `faint` in reach is given 0 instead.
 template <class Store>
 struct BlurKernel {
   static constexpr int kTileWidth = 1024;
   static constexpr int kTileHeight = 8;
+  static constexpr int kBlockWidth = 32;
+  static constexpr int kReach = 2 * kBlurRadius;
 
   struct Scratch {
+    alignas(
+        EightBytes) std::uint8_t busy[kTileWidth + 64];  // for each column, from the first in reach
     std::uint8_t columns[kTileHeight][kTileWidth + 64];
   };
 
   Plane<const std::uint8_t> source;
+  std::uint8_t faint;
   Store store;
 
   // 1 2 3 4 3 2 1 from averages of bytes, which round up but need no wider type.
@@ -74,22 +80,63 @@ struct BlurKernel {
     const int top = row * kTileHeight;
     const int width = lesser(kTileWidth, source.width - left);
     const int height = lesser(kTileHeight, source.height - top);
-    team.for_each(width + 2 * kBlurRadius, height, [&](int x, int y) {
-      scratch.columns[y][x] = triangle(&source(left + x - kBlurRadius, top + y), source.stride);
+    find_busy(team, scratch, source.window(left, top, width, height));
+    for (int begin = 0, end = 0; begin < width; begin = end) {
+      const bool busy = is_busy(scratch, begin);
+      while (end < width && is_busy(scratch, end) == busy) end += kBlockWidth;
+      const int count = lesser(end, width) - begin;
+      if (busy) {
+        blur_blocks(team, scratch, left + begin, top, count, height);
+      } else {
+        team.for_each(count, height, [&](int x, int y) { store(left + begin + x, top + y, 0); });
+      }
+    }
+  }
+
+  template <class Team>
+  RPCA_KERNEL void find_busy(Team& team, Scratch& scratch, Plane<const std::uint8_t> tile) const {
+    team.for_each(kBlockWidth + 8, 1, [&](int x, int) { scratch.busy[tile.width + x] = 0; });
+    team.for_each(tile.width + kReach, 1, [&](int x, int) {
+      std::uint8_t peak = faint;
+      RPCA_UNROLL
+      for (int i = 0; i < kTileHeight + kReach; ++i) {
+        const int y = lesser(i, tile.height + kReach - 1) - kBlurRadius;
+        peak = greater(peak, tile(x - kBlurRadius, y));
+      }
+      scratch.busy[x] = peak - faint;
     });
+  }
+
+  RPCA_KERNEL static bool is_busy(const Scratch& scratch, int block_left) {
+    const EightBytes* words = reinterpret_cast<const EightBytes*>(scratch.busy + block_left);
+    return (words[0] | words[1] | words[2] | words[3] | words[4]) != 0;
+  }
+
+  template <class Team>
+  RPCA_KERNEL void blur_blocks(Team& team, Scratch& scratch, int left, int top, int width,
+                               int height) const {
+    const auto down = [&](int x, int y) {
+      scratch.columns[y][x] = triangle(&source(left + x - kBlurRadius, top + y), source.stride);
+    };
+    // Six more columns are needed. One vector that overlaps is quicker than six single ones.
+    const int last = clamped(width, +kReach, +kBlockWidth);
+    team.for_each(width, height, down);
+    team.for_each(last, height, [&](int x, int y) { down(width + kReach - last + x, y); });
     team.for_each(width, height, [&](int x, int y) {
       store(left + x, top + y, triangle(&scratch.columns[y][x + kBlurRadius], 1));
     });
   }
 };
 
-// `source` needs a margin of kBlurRadius, which this fills.
+// `source` needs a margin of kBlurRadius, which this fills. A result that would be no more than
+// `faint` may be 0.
 template <class Executor, class Store>
-void blur(Executor& executor, Plane<std::uint8_t> source, const Store& store) {
+void blur(Executor& executor, Plane<std::uint8_t> source, const Store& store,
+          std::uint8_t faint = 0) {
   using Kernel = BlurKernel<Store>;
   extend_border(executor, source, kBlurRadius);
   executor.for_tiles(divide_up(source.width, Kernel::kTileWidth),
-                     divide_up(source.height, Kernel::kTileHeight), Kernel{source, store});
+                     divide_up(source.height, Kernel::kTileHeight), Kernel{source, faint, store});
 }
 
 }  // namespace rpca

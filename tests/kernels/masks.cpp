@@ -98,10 +98,15 @@ RPCA_LOOP_TEST(fixed_point_arithmetic_is_exact, 3) {
   });
 }
 
-RPCA_LOOP_TEST(blur_is_a_triangle, 4) {
-  const int width = std::array{1, 50, 37, 1030}[index];
-  const int height = std::array{1, 19, 9, 3}[index];
+// The later pictures are a few specks, so that most blocks are passed over.
+RPCA_LOOP_TEST(blur_is_a_triangle, 8) {
+  const int width = std::array{1, 50, 37, 1030, 64, 259, 133, 1100}[index];
+  const int height = std::array{1, 19, 9, 3, 40, 27, 50, 12}[index];
   auto values = random_values<std::uint8_t>(index, width * height, 0, 255);
+  if (index >= 4) {
+    const auto draws = random_values<int>(index + 1, width * height, 0, 500);
+    for (int i = 0; i < width * height; ++i) values[i] = draws[i] == 1 ? 255 : 0;
+  }
   const Plane<std::uint8_t> host{values.data(), width, height, width};
   for_each_executor([&](auto& executor) {
     const auto source = to_image(executor, values, width, kBlurRadius);

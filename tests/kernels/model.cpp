@@ -75,15 +75,17 @@ struct RandomResidual {
       plate[c] = randomise(executor, memory.plate[c], base + 15, 0, kMaxLevel);
     }
     fill(executor, memory.support.plane(), kMaxAge);
-    weigh(executor, {{},
-                     lit_image,
-                     planes_of<const Level>(memory.noise),
-                     memory.support,
-                     ignored,
-                     1,
-                     1,
-                     planes_of<Share>(weights.of),
-                     weights.inverse_brightness});
+    weigh(executor,
+          {{},
+           lit_image,
+           planes_of<const Level>(memory.noise),
+           memory.support,
+           ignored,
+           1,
+           1,
+           planes_of<Share>(weights.of),
+           weights.inverse_brightness},
+          true);
   }
 
   Residual residual() const {
@@ -193,8 +195,11 @@ RPCA_LOOP_TEST(evidence_follows_its_formula, 6) {
       const double own = length(0, 0) + 2 * given.noise[2](x, y);
       const double halo =
           kColorHalo * std::max({length(-2, 0), length(2, 0), length(0, -2), length(0, 2)});
-      if (std::abs(own - halo) < 0.1 * halo || length(0, 0) / 2 * weight[2](x, y) < kQuiet + 0.05)
-        return;
+      const double loudness = length(0, 0) / 2 * weight[2](x, y);
+      if (loudness < kQuiet - 0.05) {
+        ck_assert_double_eq_tol(color_scores(2 * x, y), kQuietColorShare * squared(loudness), 0.03);
+      }
+      if (std::abs(own - halo) < 0.1 * halo || loudness < kQuiet + 0.05) return;
       const double size = own < halo ? 0 : std::min(given.color(x, y), own);
       ck_assert_double_eq_tol(std::sqrt(color_scores(2 * x + 1, y)),
                               ratio(size / 2 * weight[2](x, y)), 0.22);
@@ -205,17 +210,18 @@ RPCA_LOOP_TEST(evidence_follows_its_formula, 6) {
       const Samples& d = given.difference[0];
       const double peak = std::max({std::abs(d(x - 3, y)), std::abs(d(x + 3, y)),
                                     std::abs(d(x, y - 3)), std::abs(d(x, y + 3))});
-      const double loudness =
-          std::max(std::abs(d(x, y)) * weight[0](x, y), std::sqrt(color_scores(x, y / 2)));
-      if (loudness < kQuiet - 0.05) ck_assert_int_eq(found[y * kWidth + x], 0);
-      if (loudness < kQuiet + 0.05) return;
+      const double loudness = std::abs(d(x, y)) * weight[0](x, y);
+      const double color = color_scores(x, y / 2);
+      if (loudness < kQuiet - 0.05 && color < kLoudColor - 0.01) {
+        ck_assert_double_eq_tol(found[y * kWidth + x], 128 * (squared(loudness) + color), 5);
+      }
+      if (loudness < kQuiet + 0.05 && color < kLoudColor + 0.01) return;
       const double own = std::abs(d(x, y)) + given.noise[0](x, y);
       if (std::abs(own - kHalo * peak) < 0.1) return;
       const double level = squared(ratio(std::min(luma.mean, own) * weight[0](x, y)));
       const double texture =
           ratio((luma.texture - kPenumbra * peak * luma.shade) / 4 * weight[1](x, y));
-      const double other =
-          squared(std::min(texture, 2 * ratio(own * weight[0](x, y)))) + color_scores(x, y / 2);
+      const double other = squared(std::min(texture, 2 * ratio(own * weight[0](x, y)))) + color;
       const double cap = kShadeCap + kShadeWitness * std::min(other, 2.0);
       const double sum = level - luma.shade * std::max(level - cap, 0.0) + other;
       const double score = own < kHalo * peak ? sum / 8 : sum;
@@ -231,7 +237,8 @@ RPCA_LOOP_TEST(learning_takes_the_frame_only_where_it_is_uncovered, 3) {
     const Memory& memory = given.memory;
     fill(executor, memory.cover.plane().window(0, 0, 20, kHeight), 255);
     learn(executor, memory, given.residual(),
-          {{1, 2}, AgeStep(0, 0.25), share(0.25F), fixed(12, kUnit), share(0.5F), 0, kMaxAge});
+          {{1, 2}, AgeStep(0, 0.25), share(0.25F), fixed(12, kUnit), share(0.5F), 0, kMaxAge},
+          true);
     for (int c = 0; c < 3; ++c) {
       const int step = c == 0 ? 1 : 2;
       const Samples plate = fetch(executor, memory.plate[c]);
@@ -259,6 +266,26 @@ RPCA_LOOP_TEST(learning_takes_the_frame_only_where_it_is_uncovered, 3) {
   });
 }
 
+RPCA_TEST(a_brief_visit_attends_only_to_covered_and_young_pixels) {
+  for_each_executor([&](auto& executor) {
+    const RandomResidual given(executor, 0, 30);
+    const Memory& memory = given.memory;
+    fill(executor, memory.cover.plane().window(0, 0, 21, kHeight), 255);
+    fill(executor, memory.support.plane().window(51, 0, kWidth - 51, kHeight), age_of(1));
+    learn(executor, memory, given.residual(),
+          {{0, 1, true}, AgeStep(0, 0.25), share(0.25F), fixed(12, kUnit), share(0.5F), 0, kMaxAge},
+          true);
+    const Samples plate = fetch(executor, memory.plate[0]);
+    const Samples held = fetch(executor, memory.held.plane(), kTicksPerSecond);
+    const Samples support = fetch(executor, memory.support.plane(), 1);
+    for_each_pixel(1, [&](int x, int y) {
+      ck_assert_double_eq(held(x, y), x < 21 ? 0.25 : 0);
+      if (x >= 21 && x < 51) ck_assert_double_eq(plate(x, y), given.plate[0](x, y));
+      if (x >= 51) ck_assert_double_gt(support(x, y), age_of(1));
+    });
+  });
+}
+
 RPCA_LOOP_TEST(a_planted_light_is_found, 3) {
   const auto scene = test::Landscape(index).view(kWidth, kHeight);
   const double gain = std::array{0.3, 1.0, 1.15}[index];
@@ -277,7 +304,8 @@ RPCA_LOOP_TEST(a_planted_light_is_found, 3) {
     paint(executor, frame, relit);
     Lighting lighting(executor, kWidth, kHeight);
     const Light light = lighting.fit(executor, frame, base, cover);
-    lighting.apply(executor, light, 0, frame, base, base[0], lit, differences);
+    lighting.apply_to_luma(executor, light, 0, frame[0], base[0], base[0], lit[0], differences[0]);
+    lighting.apply_to_chroma(executor, light, 0, frame, base, lit, differences);
     ck_assert_double_eq_tol(light.gain, gain, 0.1);
     ck_assert_double_lt(light.misfit, 1);
     const Samples luma = fetch(executor, lit[0]);

@@ -1,7 +1,7 @@
 // The background subtractor's public API, where the element does not reach.
 #include "rpca/background.h"
 
-#include <malloc.h>
+#include <sys/prctl.h>
 
 #include <random>
 
@@ -23,6 +23,11 @@ Bytes photograph(const Yard& yard) {
     }
   }
   return samples;
+}
+
+[[maybe_unused]] std::size_t anonymous_bytes() {
+  const std::string usage = read_file("/proc/self/smaps_rollup");
+  return 1024 * std::stoul(usage.substr(usage.find(':', usage.find("\nAnonymous")) + 1));
 }
 
 VideoFormat gray(int width, int height) { return {&pixel_format("GRAY8"), width, height}; }
@@ -49,14 +54,14 @@ RPCA_TEST(bad_settings_and_frames_are_refused) {
   ck_assert(!subtractor->ready());
 }
 
-// ASan's allocator keeps no such statistics.
+// ASan adds memory of its own.
 #ifndef __SANITIZE_ADDRESS__
 RPCA_TEST(the_model_takes_at_most_ten_float_copies_of_the_frame) {
   const VideoFormat format{&pixel_format("I420"), 640, 360};
   Bytes input = photograph({gray(640, 360)});
   input.resize(packed_size(format), 128);
-  const auto in_use = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
-  const std::size_t before = in_use();
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // a huge page would round the count up
+  const std::size_t before = anonymous_bytes();
   const auto subtractor = BackgroundSubtractor::create({Backend::Cpu, 0, 1});
   BackgroundSettings settings;
   settings.rank = 1;
@@ -65,8 +70,9 @@ RPCA_TEST(the_model_takes_at_most_ten_float_copies_of_the_frame) {
     subtractor->push(packed_view(format, input.data()), frame / 25.0);
     subtractor->skip();
   }
-  ck_assert_uint_gt(in_use() - before, input.size());
-  ck_assert_uint_le(in_use() - before, 10 * sizeof(float) * input.size());
+  const std::size_t taken = anonymous_bytes() - before;
+  ck_assert_uint_gt(taken, input.size());
+  ck_assert_uint_le(taken, 10 * sizeof(float) * input.size());
 }
 #endif
 
@@ -90,6 +96,26 @@ RPCA_TEST(pictures_do_not_depend_on_the_number_of_threads) {
     return pictures;
   };
   ck_assert(film(1) == film(2));
+}
+
+RPCA_TEST(gray_video_leaves_a_frozen_model_its_colour) {
+  const Yard yard{gray(64, 48)};
+  const ScratchFolder folder;
+  const auto run = [&](const VideoFormat& format, bool freeze, const std::string& saved) {
+    Bytes frame = photograph(yard);
+    frame.resize(packed_size(format), 90);
+    const auto subtractor = BackgroundSubtractor::create();
+    BackgroundSettings settings;
+    settings.freeze = freeze;
+    subtractor->configure(settings);
+    subtractor->load(folder / "colour");
+    for (int i = 0; i < 20; ++i) subtractor->push(packed_view(format, frame.data()), i / 10.0);
+    subtractor->save(folder / saved);
+    return read_model(folder / saved).value_or(ModelSnapshot{}).plate;
+  };
+  const auto learned = run({&pixel_format("I420"), 64, 48}, false, "colour");
+  ck_assert_int_eq(learned[1].at(0), 90 * kLevelUnit);
+  ck_assert(run(yard.format, true, "after") == learned);
 }
 
 // The checksum vouches for a file's bytes, not for their sense.

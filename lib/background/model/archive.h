@@ -1,6 +1,7 @@
 // Copies the model to and from a snapshot, which may be of another size.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "background/model/modes.h"
@@ -63,11 +64,21 @@ void load_plane(Executor& executor, const std::vector<Level>& values, int width,
   executor.sync();
 }
 
+inline bool has_color(const ModelSnapshot& snapshot) {
+  const auto colored = [](const std::vector<Level>& chroma) {
+    return std::any_of(chroma.begin(), chroma.end(), [](Level each) { return each != kNeutral; });
+  };
+  return colored(snapshot.plate[1]) || colored(snapshot.plate[2]);
+}
+
 template <class Executor>
 void load_model(Executor& executor, const ModelSnapshot& snapshot, const Memory& memory,
                 std::optional<Modes>& modes) {
   const int count = modes ? std::min<int>(modes->capacity(), snapshot.modes.size()) : 0;
-  if (modes) modes->clear(executor), modes->activate(count);
+  if (modes) {
+    modes->clear(executor);
+    modes->activate(count);
+  }
 
   for (int c = 0; c < 3; ++c) {
     const int width = c == 0 ? snapshot.width : snapshot.width / 2;

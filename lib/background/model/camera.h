@@ -76,7 +76,8 @@ class Camera {
  public:
   Camera(Executor& executor, int width, int height)
       : executor_(executor),
-        aligner_(executor),
+        aligner_(executor, width, height, Search::Brief,
+                 std::clamp(width * height / kPixelsForPatch, kLeastPatches, kMaxPatches)),
         mismatch_(executor),
         width_(width),
         height_(height) {}
@@ -137,6 +138,9 @@ class Camera {
   }
 
  private:
+  // A mask needs a tenth of a pixel, and the search must not outweigh the rest of a small frame.
+  static constexpr int kPixelsForPatch = 1200;
+  static constexpr int kLeastPatches = 128;
   static constexpr float kDeadBand = 0.4;  // pixels
   static constexpr float kExplained = 0.93;
   static constexpr double kSettleSeconds = 4;

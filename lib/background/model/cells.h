@@ -33,7 +33,7 @@ struct MeasureCellsKernel {
   static constexpr int kShift = 3;  // makes room for the sum of a cell's samples
 
   struct Scratch {
-    Fixed columns[kCellMeasures][kTileCells * kCellSide];
+    alignas(EightBytes) Fixed columns[kCellMeasures][kTileCells * kCellSide];
   };
 
   Yuv<const Level> frame;
@@ -97,12 +97,13 @@ struct MeasureCellsKernel {
     }
   }
 
+  // Adds four at a time, in one word: they are positive, and their total fits a Fixed.
   template <int Count>
   RPCA_KERNEL static float total(const Fixed* columns, int cell) {
-    Fixed sum = 0;
-    RPCA_UNROLL
-    for (int i = 0; i < Count; ++i) sum += columns[Count * cell + i];
-    return sum;
+    const EightBytes* words = reinterpret_cast<const EightBytes*>(columns) + cell * (Count / 4);
+    const EightBytes fours = Count == 4 ? words[0] : words[0] + words[1];
+    const auto twos = static_cast<int>(fours + (fours >> 32));
+    return static_cast<float>((twos + (twos >> 16)) & 0xFFFF);
   }
 
   RPCA_KERNEL void finish(const Scratch& scratch, int slot, int x, int y) const {

@@ -24,14 +24,12 @@ constexpr float kShadeWitness = 2.5;
 constexpr float kHalo = 0.2;
 constexpr float kColorHalo = 0.65;
 
-// A pixel whose own residual is below this share of its threshold scores nothing, which spares
-// most of a picture the rest of the work.
-constexpr float kQuiet = 0.3;
-
-template <class Width>
-RPCA_KERNEL FixedLanes<Width> stands_out(FixedLanes<Width> residual, FixedLanes<Width> weight) {
-  return times(residual, weight) > fixed(kQuiet, kRatioUnit);
-}
+// A pixel whose own residual is below this share of its threshold is scored by that alone, which
+// spares most of a picture the rest of the work. In colour, which is noisier, it counts for less.
+constexpr float kQuiet = 0.45;
+constexpr float kQuietColorShare = 0.4;
+// From this score on, colour has the luma of a pixel looked at in full.
+constexpr float kLoudColor = 0.6;
 
 template <class Width>
 RPCA_KERNEL FixedLanes<Width> score_of(FixedLanes<Width> feature, FixedLanes<Width> weight) {
@@ -49,13 +47,15 @@ struct ColorEvidenceKernel {
 
   template <class Width>
   RPCA_KERNEL void operator()(Pixels<Width> at) const {
-    const auto loud = stands_out(residual.own_color(at), at(weights));
-    if (!any_of(loud)) return at.store_twice(scores, 0);
+    const auto ratio = times(residual.own_color(at), at(weights));
+    const auto loud = ratio > fixed(kQuiet, kRatioUnit);
+    const auto guess = times(ratio * ratio, share(kQuietColorShare));
+    if (!any_of(loud)) return at.store_twice(scores, guess);
     const auto own = residual.own_color(at) + at(noise);
     const auto excess = least(residual.color(at), own) - slack.constant / 2 -
                         times(saturation(residual.lit, at), slack.of_level);
     const auto halo = own < times(residual.color_peak(at), share(kColorHalo));
-    at.store_twice(scores, loud & ~halo & score_of(excess, at(weights)));
+    at.store_twice(scores, choose(loud, ~halo & score_of(excess, at(weights)), guess));
   }
 };
 
@@ -72,9 +72,10 @@ struct EvidenceKernel {
   RPCA_KERNEL void operator()(Pixels<Width> at) const {
     const auto weight = at(level_weights);
     const auto color = at.on_row(at.y / 2)(color_scores);
-    const auto loud =
-        stands_out(residual.own(at), weight) | (color > fixed(squared(kQuiet), kScoreUnit));
-    if (!any_of(loud)) return at.store(evidence, 0);
+    const auto ratio = times(residual.own(at), weight);
+    const auto loud = (ratio > fixed(kQuiet, kRatioUnit)) | (color > fixed(kLoudColor, kScoreUnit));
+    const auto guess = (ratio * ratio + color) >> 3;
+    if (!any_of(loud)) return at.store(evidence, guess);
     const auto luma = residual.luma(at);
     const auto blur = times(luma.edge, slack.of_edge);
     const auto doubt = slack.constant + times(at(residual.lit[0]), slack.of_level);
@@ -96,7 +97,7 @@ struct EvidenceKernel {
     const auto score = choose(own < times(peak, share(kHalo)), sum >> 3, sum);
 
     // Even at a score of 1, and certain at 5.
-    at.store(evidence, loud & least(least(score >> 3, 96 + (score >> 5)), 255));
+    at.store(evidence, choose(loud, least(least(score >> 3, 96 + (score >> 5)), 255), guess));
   }
 };
 

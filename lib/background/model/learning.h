@@ -86,13 +86,15 @@ struct LearnColorKernel : Learner {
   template <class Width>
   RPCA_KERNEL void operator()(Pixels<Width> cell) const {
     const Pixels<Width> at = lesson.rows.chroma(cell);
+    const auto due = lesson.rows.attended(at.doubled(support), at.doubled(cover), at.doubled(held));
+    if (!any_of(due)) return;
     const auto pixel = admission(at.doubled(support), at.doubled(cover), at.doubled(held));
     const auto reach = at(noise[kColorFeature]);
-    at.store(noise[kColorFeature], pixel.track_noise(reach, residual.color(at)));
+    at.update(noise[kColorFeature], due, pixel.track_noise(reach, residual.color(at)));
     RPCA_UNROLL
     for (int c = 1; c < 3; ++c) {
-      at.store(plate[c],
-               pixel.track_plate(at(plate[c]), at(residual.frame[c]), at(residual.lit[c]), reach));
+      at.update(plate[c], due,
+                pixel.track_plate(at(plate[c]), at(residual.frame[c]), at(residual.lit[c]), reach));
     }
   }
 };
@@ -101,24 +103,28 @@ struct LearnLumaKernel : Learner {
   template <class Width>
   RPCA_KERNEL void operator()(Pixels<Width> cell) const {
     const Pixels<Width> at = lesson.rows.luma(cell);
+    const auto due = lesson.rows.attended(at(support), at(cover), at(held));
+    if (!any_of(due)) return;
     const auto pixel = admission(at(support), at(cover), at(held));
     const auto luma = residual.luma(at);
     const auto reach = at(noise[kLevelFeature]);
     const auto shadow =
         times(times(most(luma.mean - reach - reach, 0), luma.shade), share(kShadeDiscount));
-    at.store(noise[kLevelFeature], pixel.track_noise(reach, luma.mean - shadow));
-    at.store(noise[kTextureFeature], pixel.track_noise(at(noise[kTextureFeature]), luma.texture));
-    at.store(plate[0],
-             pixel.track_plate(at(plate[0]), at(residual.frame[0]), at(residual.lit[0]), reach));
-    keep_time(at, reach);
+    at.update(noise[kLevelFeature], due, pixel.track_noise(reach, luma.mean - shadow));
+    at.update(noise[kTextureFeature], due,
+              pixel.track_noise(at(noise[kTextureFeature]), luma.texture));
+    at.update(plate[0], due,
+              pixel.track_plate(at(plate[0]), at(residual.frame[0]), at(residual.lit[0]), reach));
+    keep_time(at, due, reach);
   }
 
   template <class Width>
-  RPCA_KERNEL void keep_time(Pixels<Width> at, FixedLanes<Width> reach) const {
+  RPCA_KERNEL void keep_time(Pixels<Width> at, FixedLanes<Width> due,
+                             FixedLanes<Width> reach) const {
     const auto seen = at(residual.frame[0]);
     const auto drift = seen - at(recent);
     const auto rests = size_of(drift) < reach * 3 + fixed(kStillFloor, kUnit);
-    at.store(recent, seen - (rests & times(drift, share(0.875F))));
+    at.update(recent, due, seen - (rests & times(drift, share(0.875F))));
     at.store(unrest, at(unrest) - times(at(unrest), lesson.calming));
 
     const auto age = at(support);
@@ -129,20 +135,20 @@ struct LearnLumaKernel : Learner {
 
     // A plate that was only glimpsed gives way to anything that stays for longer.
     const auto outlasted = (age < fixed(kUnprovenTicks, 1)) & (rest > age + age + 8);
-    at.store(support, ~outlasted & most(choose(covered, age, lesson.step(age)), 1));
+    at.update(support, due, ~outlasted & most(choose(covered, age, lesson.step(age)), 1));
   }
 };
 
 template <class Executor>
-void learn(Executor& executor, const Memory& memory, const Residual& residual,
-           const Lesson& lesson) {
+void learn(Executor& executor, const Memory& memory, const Residual& residual, const Lesson& lesson,
+           bool has_color) {
   const Learner learner{residual,      memory.plate,   planes_of<Level>(memory.noise),
                         memory.recent, memory.support, memory.still,
                         memory.held,   memory.unrest,  memory.cover,
                         lesson};
   const Plane<Level> chroma = memory.plate[1];
   const int pairs = lesson.rows.count(chroma.height);
-  for_pixels(executor, chroma.width, pairs, LearnColorKernel{learner});
+  if (has_color) for_pixels(executor, chroma.width, pairs, LearnColorKernel{learner});
   for_pixels(executor, 2 * chroma.width, 2 * pairs, LearnLumaKernel{learner});
 }
 

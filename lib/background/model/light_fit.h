@@ -38,6 +38,11 @@ struct LightPlanes {
   Light* light;
 };
 
+// Cauchy's weight: halved by an error of `tolerance`.
+RPCA_KERNEL float tolerated(float weight, float error, float tolerance) {
+  return weight * squared(tolerance) / (squared(tolerance) + squared(error));
+}
+
 struct TrustCellsKernel {
   LightPlanes at;
 
@@ -80,7 +85,7 @@ struct FitGlobalLightKernel {
 
   RPCA_KERNEL float weight(int x, int y, const Light& light, float tolerance) const {
     const float error = at.cells[kFrameLuma](x, y) - light.luma(at.cells[kBaseLuma](x, y));
-    return at.trust(x, y) / (1 + squared(error / tolerance));
+    return tolerated(at.trust(x, y), error, tolerance);
   }
 
   // A ridge keeps the offset at 0 and the gain at 1 where the cells say nothing about them.
@@ -126,7 +131,7 @@ struct FitGlobalLightKernel {
 template <int Radius>
 struct SmoothGainsKernel {
   static constexpr int kTileWidth = 80;
-  static constexpr int kTileHeight = 16;
+  static constexpr int kTileHeight = 20;
   static constexpr int kRows = kTileHeight + 2 * Radius;
 
   struct Scratch {
@@ -144,7 +149,7 @@ struct SmoothGainsKernel {
     float sum = 0;
     RPCA_UNROLL
     for (int i = 0; i <= 2 * Radius; ++i) {
-      sum += first[i * step] * (lesser(i, 2 * Radius - i) + 1.0F) / squared(Radius + 1.0F);
+      sum += first[i * step] * ((lesser(i, 2 * Radius - i) + 1.0F) / squared(Radius + 1.0F));
     }
     return sum;
   }
@@ -159,7 +164,7 @@ struct SmoothGainsKernel {
       const int cx = left + x - Radius;
       const int cy = top + y - Radius;
       const float error = at.ratio(cx, cy) - rough(cx, cy);
-      const float weight = at.trust(cx, cy) / (1 + squared(error / tolerance));
+      const float weight = tolerated(at.trust(cx, cy), error, tolerance);
       scratch.terms[0][y][x] = weight;
       scratch.terms[1][y][x] = weight * error;
     });

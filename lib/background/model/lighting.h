@@ -158,6 +158,7 @@ class Lighting {
     smooth(executor, SmoothGainsKernel<kWideRadius>{at, flat_, rough_, kWideTolerance, kWidePrior});
     smooth(executor,
            SmoothGainsKernel<kNarrowRadius>{at, rough_, field_, kNarrowTolerance, kNarrowPrior});
+    extend_border(executor, field_.plane(), 1);
     executor.for_tiles(1, 1, JudgeLightKernel{at});
     Light light;
     download(executor, light_.plane(), &light);
@@ -165,25 +166,28 @@ class Lighting {
   }
 
   template <class Executor>
-  void apply(Executor& executor, const Light& light, float glare, Yuv<const Level> frame,
-             Yuv<const Level> base, Plane<const Level> plate, Yuv<Level> lit,
-             Yuv<Fixed> differences) {
-    extend_border(executor, field_.plane(), 1);
-    const Plane<float> field = field_.plane().window(0, -1, columns_, rows_ + 2);
-    executor.for_each(field.width, field.height,
-                      WidenFieldKernel<kCellSide>{field, light.gain, luma_gains_});
-    executor.for_each(field.width, field.height,
-                      WidenFieldKernel<kCellSide / 2>{field, light.saturation, chroma_gains_});
+  void apply_to_luma(Executor& executor, const Light& light, float glare, Plane<const Level> frame,
+                     Plane<const Level> base, Plane<const Level> plate, Plane<Level> lit,
+                     Plane<Fixed> difference) {
+    widen<kCellSide>(executor, light.gain, luma_gains_);
     const float offset = light.offset - (light.gain - 1) * kGainPedestal;
-    for_pixels(executor, lit[0].width, lit[0].height,
-               LightLumaKernel{frame[0],
-                               base[0],
+    for_pixels(executor, lit.width, lit.height,
+               LightLumaKernel{frame,
+                               base,
                                plate,
                                {luma_gains_},
                                fixed(clamped(offset, -255.0F, 255.0F), kUnit),
                                share(glare),
-                               lit[0],
-                               differences[0]});
+                               lit,
+                               difference});
+    extend_border(executor, lit, 1);
+    extend_border(executor, difference, kPeakReach);
+  }
+
+  template <class Executor>
+  void apply_to_chroma(Executor& executor, const Light& light, float glare, Yuv<const Level> frame,
+                       Yuv<const Level> base, Yuv<Level> lit, Yuv<Fixed> differences) {
+    widen<kCellSide / 2>(executor, light.saturation, chroma_gains_);
     for_pixels(executor, lit[1].width, lit[1].height,
                LightChromaKernel{frame,
                                  base,
@@ -193,13 +197,18 @@ class Lighting {
                                  share(glare),
                                  lit,
                                  differences});
-    extend_border(executor, lit[0], 1);
-    for (int c = 0; c < 3; ++c) extend_border(executor, differences[c], kPeakReach);
+    for (int c = 1; c < 3; ++c) extend_border(executor, differences[c], kPeakReach);
   }
 
  private:
   static constexpr int kWideRadius = 6;
   static constexpr int kNarrowRadius = 2;
+
+  template <int Steps, class Executor>
+  void widen(Executor& executor, float gain, Plane<Fixed> wide) {
+    const Plane<float> field = field_.plane().window(0, -1, columns_, rows_ + 2);
+    executor.for_each(field.width, field.height, WidenFieldKernel<Steps>{field, gain, wide});
+  }
 
   template <class Executor, class Kernel>
   void smooth(Executor& executor, const Kernel& kernel) {

@@ -11,8 +11,8 @@
 namespace rpca::background {
 
 constexpr int kMaxModes = ModelSettings::kMaxRank - 1;
-constexpr int kFewModes = 2;  // kernels are built for this many and for kMaxModes
-constexpr int kSampledRowStep = 16;
+constexpr int kFewModes = 2;      // kernels are built for this many and for kMaxModes
+constexpr int kSampledRows = 16;  // about as many are enough to fit a few coefficients
 
 // The normal equations of D - plate = modes * c + gain * plate + offset, outside the mask. The
 // last two are only there so that a change of exposure is not put down to a mode.
@@ -26,9 +26,10 @@ struct ModeEquationsKernel {
   Plane<const std::uint8_t> cover;
   Yuv<const float> first_mode;
   Vec<std::ptrdiff_t, Count> offsets;  // of each mode from the first
+  int row_step;
 
   RPCA_KERNEL Vec<float, kSums> operator()(int x, int i) const {
-    const int y = i * kSampledRowStep / 2;
+    const int y = i * row_step / 2;
     const bool usable = (cover(2 * x, 2 * y) < kCovered) & (frame[0](2 * x, 2 * y) < kClipped);
     const float weight = usable ? 1 / squared(kUnit) : 0;
     Vec<float, kSums> sums{};
@@ -77,7 +78,6 @@ struct ModeColumnKernel {
   Plane<const Level> lit;
   Plane<const Level> plate;
   Plane<const std::uint8_t> cover;
-
   Plane<const Age> support;
   Plane<float> column;
 
@@ -95,9 +95,10 @@ struct UnexplainedKernel {
   Plane<const float> column;
   Plane<const Level> base;
   Plane<const Level> plate;
+  int row_step;
 
   RPCA_KERNEL Vec<float, 1> operator()(int x, int i) const {
-    const int y = i * kSampledRowStep;
+    const int y = i * row_step;
     return {{squared(column(x, y) + plate(x, y) - base(x, y))}};
   }
 };
@@ -146,10 +147,10 @@ class Modes {
     const Yuv<float> column = planes(svd_.column().data);
     write_column<1>(executor, memory, frame, lit, column, 0);
     for (int c = 1; c < 3; ++c) write_column<2>(executor, memory, frame, lit, column, c);
-    const int rows = divide_up(height_, kSampledRowStep);
+    const int rows = divide_up(height_, row_step());
     const double unexplained =
         unexplained_sum_.sum(executor, width_, rows,
-                             UnexplainedKernel{column[0], base, memory.plate[0]})[0] *
+                             UnexplainedKernel{column[0], base, memory.plate[0], row_step()})[0] *
         height_ / rows;
     constexpr double kRate = 1.0 / kColumnsInHistory;
     unexplained_ += std::max(kRate, 1.0 / ++columns_) * (unexplained - unexplained_);
@@ -175,6 +176,8 @@ class Modes {
   template <int Count>
   using Equations = Reduction<float, ModeEquationsKernel<Count>::kSums>;
 
+  int row_step() const { return 2 * divide_up(height_, 2 * kSampledRows); }
+
   Yuv<float> planes(float* data) const {
     const std::ptrdiff_t luma = std::ptrdiff_t{width_} * height_;
     const auto chroma = [&](std::ptrdiff_t offset) {
@@ -197,10 +200,10 @@ class Modes {
     using Kernel = ModeEquationsKernel<Count>;
     constexpr int kUnknowns = Kernel::kUnknowns;
     const Yuv<float> first = mode(0);
-    Kernel kernel{frame, memory.plate, memory.cover, {{first[0], first[1], first[2]}}, {}};
+    Kernel kernel{frame, memory.plate, memory.cover, {{first[0], first[1], first[2]}},
+                  {},    row_step()};
     for (int k = 0; k < active_; ++k) kernel.offsets[k] = k * svd_.basis().stride;
-    const auto sums =
-        equations.sum(executor, width_ / 2, divide_up(height_, kSampledRowStep), kernel);
+    const auto sums = equations.sum(executor, width_ / 2, divide_up(height_, row_step()), kernel);
 
     std::array<double, squared(kUnknowns)> matrix{};
     std::array<double, kUnknowns> right{};

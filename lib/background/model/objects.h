@@ -23,6 +23,9 @@ constexpr float kSudden = 0.9;
 constexpr float kRestless = 2.5;
 // A piece is taken for the same object as before if this share of it was under the last mask.
 constexpr float kSteady = 0.6;
+// A hole is left open in rows where it is this wide, and within this many levels of the background.
+constexpr int kOpenHoleWidth = 8;
+constexpr float kOpenHoleResidual = 6;
 
 // Blurred evidence is shifted so that the weak threshold lies where Components expects it.
 struct StorePooledKernel {
@@ -90,9 +93,19 @@ struct BlobList {
 struct KeepObjects {
   int min_area;
   Plane<const std::uint8_t> last_pooled;
+  Plane<const Fixed> difference;
   Plane<Level> unrest;
   Plane<std::uint8_t> kept;
   BlobList* list;
+
+  // Two people and their shadows can enclose the ground between them.
+  RPCA_KERNEL bool shows_background(const Span& span) const {
+    const int width = span.filled_end - span.end;
+    if (width <= kOpenHoleWidth) return false;
+    int sum = 0;
+    for (int x = span.end; x < span.filled_end; ++x) sum += abs(difference(x, span.y));
+    return sum < width * (fixed(kOpenHoleResidual, kUnit) >> kDifferenceShift);
+  }
 
   RPCA_KERNEL void operator()(const Span& span, const Component& component) const {
     const auto mean = [&](PieceSum sum) {
@@ -113,7 +126,8 @@ struct KeepObjects {
         core >= kLeastCore || static_cast<float>(component.sums[kMass]) >= kLeastMass;
     if (component.area < min_area || !convincing) return;
     std::uint8_t* row = kept.row(span.y);
-    for (int x = span.begin; x < span.filled_end; ++x) row[x] = 255;
+    const int end = shows_background(span) ? span.end : span.filled_end;
+    for (int x = span.begin; x < end; ++x) row[x] = 255;
 
     if (!span.first) return;
     const int slot = atomic_add(&list->count, 1);
@@ -155,14 +169,15 @@ class ObjectFinder {
   void find(Executor& executor, Components& components, const Memory& memory,
             Plane<const Fixed> difference, Plane<const std::uint8_t> ignored, int min_area) {
     std::swap(pooled_, last_pooled_);
-    blur(executor, evidence(), StorePooledKernel{pooled_});
+    blur(executor, evidence(), StorePooledKernel{pooled_},
+         static_cast<std::uint8_t>(kWeakEvidence - 1));
     components.label(executor, pooled_,
                      MeasurePiece{pooled_, last_pooled_, memory.cover, memory.unrest,
                                   memory.noise[kLevelFeature], difference});
     fill(executor, work_.plane(), 0);
     fill(executor, Plane<int>{&list_.data()->count, 1, 1, 1}, 0);
-    components.visit(executor,
-                     KeepObjects{min_area, last_pooled_, memory.unrest, work_, list_.data()});
+    components.visit(executor, KeepObjects{min_area, last_pooled_, difference, memory.unrest, work_,
+                                           list_.data()});
     blur(executor, work_.plane(), StoreMatteKernel{memory.cover, ignored, matte_});
   }
 

@@ -32,6 +32,20 @@ RPCA_KERNEL FixedLanes<Width> saturation(const Yuv<const Level>& picture, Pixels
 struct Rows {
   int first = 0;
   int stride = 1;
+  bool brief = false;  // only pixels where something is going on are attended to
+
+  // Those are the pixels where the plate is young,
+  template <class Value>
+  RPCA_KERNEL Value unsettled(Value support) const {
+    constexpr float kMatureTicks = 128;
+    return support < (brief ? fixed(kMatureTicks, 1) : 32767);
+  }
+
+  // and those that are or were just now covered.
+  template <class Value>
+  RPCA_KERNEL Value attended(Value support, Value cover, Value held) const {
+    return unsettled(support) | ((cover | held) > 0);
+  }
 
   int count(int chroma_height) const { return divide_up(chroma_height - first, stride); }
 

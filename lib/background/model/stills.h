@@ -14,7 +14,7 @@ constexpr float kSettledTicks = 20;
 constexpr float kOutlineMargin = 4;
 // A verdict needs this many votes, and at most this share of as many against other foreground.
 constexpr float kLeastVotes = 8;
-constexpr float kMostInner = 0.5;
+constexpr float kMostInner = 0.25;
 constexpr float kMostGhostInner = 2;
 // A ghost has this many votes for the background for each one for the frame. Light has less than
 // this share for the frame.

@@ -11,17 +11,32 @@
 
 namespace rpca::background {
 
+enum class Pace {
+  Hurried,  // every row learns from every frame
+  Steady,
+  Calm,  // every second visit to a row is brief
+};
+
 class Timetable {
  public:
   // Moves on to the next frame, and returns how many sets of rows are due in it.
-  int advance(double step, bool hurry) {
+  int advance(double step, Pace pace) {
     first_ = (first_ + due_) % kSets;
-    due_ = hurry ? kSets
-                 : static_cast<int>(std::clamp(kSets * step / kVisitSeconds, 1.0, 1.0 * kSets));
+    due_ = pace == Pace::Hurried
+               ? kSets
+               : static_cast<int>(std::clamp(kSets * step / kVisitSeconds, 1.0, 1.0 * kSets));
+    for (int visit = 0; visit < due_; ++visit) {
+      Set& set = sets_[(first_ + visit) % kSets];
+      set.odd_round = !set.odd_round;
+      set.brief = pace == Pace::Calm && step < kVisitSeconds && set.odd_round;
+    }
     return due_;
   }
 
-  Rows rows(int visit) const { return {(first_ + visit) % kSets, kSets}; }
+  Rows rows(int visit) const {
+    const int first = (first_ + visit) % kSets;
+    return {first, kSets, sets_[first].brief};
+  }
 
   Lesson lesson(int visit, double now, float upset, const ModelSettings& settings) {
     Set& set = sets_[rows(visit).first];
@@ -30,21 +45,22 @@ class Timetable {
       return static_cast<float>(1 - std::exp(-std::min(now - before, 1.0) * per_second));
     };
     set.plate_rate += rate(1 / settings.history + kUpsetRate * upset);
-    const float plate_rate =
-        set.plate_rate < kLeastPlateRate ? 0 : std::exchange(set.plate_rate, 0);
+    set.calming += rate(1 / kCalmSeconds);
+    const bool saves_up = set.brief || set.plate_rate < kLeastPlateRate;
+    const float plate_rate = saves_up ? 0 : std::exchange(set.plate_rate, 0);
     return {rows(visit),
             AgeStep(before, now),
             share(plate_rate),
             fixed(kDenseReach + kUpsetReach * upset, kUnit),
             share(rate(1 / kNoiseSeconds)),
-            share(rate(1 / kCalmSeconds)),
+            share(set.brief ? 0 : std::exchange(set.calming, 0)),
             age_of(2 * settings.hold_time + kExtraPatience)};
   }
 
  private:
   static constexpr int kSets = 4;
   static constexpr double kVisitSeconds = 0.16;
-  static constexpr float kNoiseSeconds = 0.8;
+  static constexpr float kNoiseSeconds = 0.5;
   static constexpr float kCalmSeconds = 3;
   static constexpr float kUpsetRate = 3;    // a second
   static constexpr float kDenseReach = 12;  // levels
@@ -54,11 +70,14 @@ class Timetable {
   static constexpr float kLeastPlateRate = 1.0F / 64;
 
   struct Set {
+    bool odd_round = false;
+    bool brief = false;
     double visited_at = 0;
     float plate_rate = 0;
+    float calming = 0;
   };
 
-  std::array<Set, kSets> sets_{};
+  std::array<Set, kSets> sets_{{{false}, {true}, {false}, {true}}};
   int first_ = 0;
   int due_ = 0;
 };

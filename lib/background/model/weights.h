@@ -61,6 +61,8 @@ struct WeighLumaKernel : Weigher {
   template <class Width>
   RPCA_KERNEL void operator()(Pixels<Width> cell) const {
     const Pixels<Width> at = rows.luma(cell);
+    const auto due = rows.unsettled(at(support));
+    if (!any_of(due)) return;
     const auto brightness = most(at(lit[0]) - kGainOrigin, kDimmingUnit + 1);
     const auto edge =
         size_of(at(lit[0], 1) - at(lit[0], -1)) + size_of(at(lit[0], 0, 1) - at(lit[0], 0, -1));
@@ -68,10 +70,11 @@ struct WeighLumaKernel : Weigher {
                              times(edge, share(kLevelEdge / 4));
     const auto texture_floor = floor_of(kTextureFloor) + times(edge, share(kTextureEdge / 4));
     const auto watched = (at(support) > 0) & (at(ignored) < 1);
-    at.store(weights[kLevelFeature],
-             watched & weight(kLevelFeature, at, kLevelGain, level_floor, 1));
-    at.store(weights[kTextureFeature], weight(kTextureFeature, at, kTextureGain, texture_floor, 4));
-    at.store(inverse_brightness, quotient(kDimmingUnit * 32768.0F, brightness));
+    at.update(weights[kLevelFeature], due,
+              watched & weight(kLevelFeature, at, kLevelGain, level_floor, 1));
+    at.update(weights[kTextureFeature], due,
+              weight(kTextureFeature, at, kTextureGain, texture_floor, 4));
+    at.update(inverse_brightness, due, quotient(kDimmingUnit * 32768.0F, brightness));
   }
 };
 
@@ -79,17 +82,20 @@ struct WeighColorKernel : Weigher {
   template <class Width>
   RPCA_KERNEL void operator()(Pixels<Width> cell) const {
     const Pixels<Width> at = rows.chroma(cell);
+    const auto due = rows.unsettled(at.doubled(support));
+    if (!any_of(due)) return;
     const auto floor = floor_of(kColorFloor) + times(saturation(lit, at), share(kColorShare / 4));
     const auto watched = (at.doubled(support) > 0) & (at.doubled(ignored) < 1);
-    at.store(weights[kColorFeature], watched & weight(kColorFeature, at, kColorGain, floor, 2));
+    at.update(weights[kColorFeature], due,
+              watched & weight(kColorFeature, at, kColorGain, floor, 2));
   }
 };
 
 template <class Executor>
-void weigh(Executor& executor, const Weigher& weigher) {
+void weigh(Executor& executor, const Weigher& weigher, bool has_color) {
   const Plane<const Level> chroma = weigher.lit[1];
   const int pairs = weigher.rows.count(chroma.height);
-  for_pixels(executor, chroma.width, pairs, WeighColorKernel{weigher});
+  if (has_color) for_pixels(executor, chroma.width, pairs, WeighColorKernel{weigher});
   for_pixels(executor, 2 * chroma.width, 2 * pairs, WeighLumaKernel{weigher});
 }
 
