@@ -81,8 +81,9 @@ class Model {
     for (int i = 0; i < visits; ++i) weigh_rows(timetable_.rows(i), light, settings);
     detect(settings);
     if (!settings.freeze) {
-      // A hurried frame has enough to do.
-      if (pace != Pace::Hurried) learn_modes(settings);
+      // Other frames have enough to do, unless they come so seldom that all are alike.
+      const bool spare_time = pace != Pace::Hurried && !camera_.renewed();
+      if (spare_time || step > kHurrySeconds) learn_modes(settings);
       learn_rows(visits, settings);
     }
     finder_.fetch(executor_, result_.blobs);
@@ -97,6 +98,7 @@ class Model {
     return save_model(executor_, memory_, modes_);
   }
 
+  // Only for a model that has seen no frame.
   void restore(const ModelSnapshot& snapshot) {
     started_ = snapshot.width > 0;
     if (!started_) return;
@@ -128,7 +130,7 @@ class Model {
   void start(Yuv<const Level> picture) {
     start_memory(executor_, memory_, picture);
     for (int c = 0; c < 3; ++c) copy(executor_, picture[c], lit_[c]);
-    if (modes_) modes_->clear(executor_);
+    if (modes_) modes_->forget();
     camera_.anchor();
     result_.frame = picture;
     started_ = true;
@@ -143,7 +145,7 @@ class Model {
     if (turned) moved_at_ = now_;
     if ((turned || camera_.has_settled()) && !settings.freeze) {
       move_memory(executor_, memory_, camera_.pose(), picture, aligned_, finder_.evidence());
-      if (modes_) modes_->clear(executor_);
+      if (modes_) modes_->forget();
       camera_.anchor();
       reseated_ = true;
     }
@@ -207,8 +209,10 @@ class Model {
   }
 
   void learn_modes(const ModelSettings& settings) {
-    if (modes_ && now_ - modes_learned_at_ >= settings.history / Modes::kColumnsInHistory) {
-      modes_->learn(executor_, memory_, result_.frame, base_[0], lit_);
+    if (!modes_) return;
+    if (modes_->learning()) modes_->finish_learning(executor_);
+    if (now_ - modes_learned_at_ >= settings.history / Modes::kColumnsInHistory) {
+      modes_->start_learning(executor_, memory_, result_.frame, base_[0], lit_);
       modes_learned_at_ = now_;
     }
   }

@@ -72,13 +72,27 @@ class IncrementalSvd {
   // sqrt(a), W W' is a running mean. Throws Error, and changes nothing, if an entry is not finite.
   template <class Executor>
   void append(Executor& executor, double past = 1, double weight = 1) {
-    update(executor, past, weight, {});
+    plan(executor, past, weight);
+    rotate(executor);
+  }
+
+  // The two halves of append(), for a caller that spreads the work. The columns must not change in
+  // between.
+  template <class Executor>
+  void plan(Executor& executor, double past, double weight) {
+    measure(executor, past, weight, {});
+  }
+
+  template <class Executor>
+  void rotate(Executor& executor) {
+    mix_columns<1>(executor);
   }
 
   // Puts weight * column() in the place of the last update's column.
   template <class Executor>
   void replace(Executor& executor, double weight = 1) {
-    update(executor, 1, weight, step_.newest);
+    measure(executor, 1, weight, step_.newest);
+    rotate(executor);
   }
 
  private:
@@ -89,14 +103,13 @@ class IncrementalSvd {
   }
 
   template <class Executor>
-  void update(Executor& executor, double past, double weight,
-              const std::array<double, kMaxSvdRank>& dropped) {
+  void measure(Executor& executor, double past, double weight,
+               const std::array<double, kMaxSvdRank>& dropped) {
     static_assert(kMaxSvdRank < kMaxGramColumns);
     executor.gram(columns_, gram_);
     std::array<float, squared(kMaxSvdRank + 1)> gram;
     download(executor, gram_.plane(), gram.data());
     step_ = plan_svd_step(rank(), gram.data(), past, weight, dropped);
-    mix_columns<1>(executor);
   }
 
   template <int Rank, class Executor>

@@ -335,7 +335,8 @@ RPCA_TEST(a_planted_mode_is_learned_and_fitted) {
     for (int i = 0; i < 12; ++i) {
       paint(executor, frame, mixed(std::cos(2.0 * i)));
       const Yuv<const Level> base = modes.fit(executor, memory, frame, sum);
-      modes.learn(executor, memory, frame, base[0], base);
+      modes.start_learning(executor, memory, frame, base[0], base);
+      modes.finish_learning(executor);
     }
     ck_assert_int_eq(modes.active(), 1);
     const auto wanted = mixed(0.7);

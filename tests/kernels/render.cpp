@@ -173,14 +173,20 @@ double ripples(Point p) { return 12 * std::sin(0.45 * p.x) * std::cos(0.4 * p.y)
 
 }  // namespace
 
-RPCA_LOOP_TEST(enlarges_like_plain_bilinear_sampling, 6) {
-  const int sizes[][4] = {{40, 30, 1100, 95}, {1, 1, 7, 5},       {33, 50, 33, 50},
-                          {64, 90, 32, 45},   {700, 40, 701, 41}, {2, 2, 1, 1}};
-  const int width = sizes[index][2];
-  const int height = sizes[index][3];
-  const int source_width = sizes[index][0];
-  const auto values = random_values<std::uint8_t>(index, source_width * sizes[index][1], 0, 255);
-  const Affine map = Affine::resize(1.0 * source_width / width, 1.0 * sizes[index][1] / height);
+// Each pair of sizes with no shift, and with one that reaches past an edge.
+RPCA_LOOP_TEST(enlarges_like_plain_bilinear_sampling, 22) {
+  const int sizes[][4] = {{40, 30, 1100, 95},  {1, 1, 7, 5},       {33, 50, 33, 50},
+                          {64, 90, 32, 45},    {700, 40, 701, 41}, {2, 2, 1, 1},
+                          {600, 30, 1200, 60}, {401, 9, 1203, 27}, {7, 20, 28, 80},
+                          {190, 5, 1140, 30},  {1, 1, 3, 3}};
+  const int* size = sizes[index / 2];
+  const int width = size[2];
+  const int height = size[3];
+  const int source_width = size[0];
+  const auto values = random_values<std::uint8_t>(index, source_width * size[1], 0, 255);
+  const double shift = index % 2 * 1.37 * (index % 4 - 2) * index;
+  const Affine map = Affine::resize(1.0 * source_width / width, 1.0 * size[1] / height) *
+                     Affine{1, 0, shift, 0, 1, shift / 3};
   for_each_executor([&](auto& executor) {
     const auto source = to_image(executor, values, source_width);
     const Image<std::uint8_t> target(executor, width, height);

@@ -75,10 +75,7 @@ template <class Executor>
 void load_model(Executor& executor, const ModelSnapshot& snapshot, const Memory& memory,
                 std::optional<Modes>& modes) {
   const int count = modes ? std::min<int>(modes->capacity(), snapshot.modes.size()) : 0;
-  if (modes) {
-    modes->clear(executor);
-    modes->activate(count);
-  }
+  if (modes) modes->activate(count);
 
   for (int c = 0; c < 3; ++c) {
     const int width = c == 0 ? snapshot.width : snapshot.width / 2;

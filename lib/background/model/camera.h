@@ -106,18 +106,20 @@ class Camera {
   void anchor() {
     pose_ = mean_pose_ = {};
     steady_time_ = 0;
-    refresh();
+    reference_life_ = reference_age_ = 0;
   }
 
-  // The plate has changed too much to serve as the reference.
-  void refresh() { reference_life_ = 0, reference_age_ = 0; }
+  // Whether the last follow() also had to prepare a reference.
+  bool renewed() const { return renewed_; }
 
   // While the camera is displaced, `aligned` gets the picture in the model's coordinates.
   void follow(Plane<const Level> picture, const Memory& memory, JitterMode mode, double step,
               Plane<Level> aligned) {
     const Affine last = pose_;
+    renewed_ = mode != JitterMode::Off && reference_age_ >= reference_life_;
+    if (renewed_) renew_reference(memory, step);
+    reference_age_ += step;
     if (mode != JitterMode::Off) {
-      keep_reference(memory, step);
       if (mode == JitterMode::On || displaced() || aligner_.has_moved(picture, pose_, kDeadBand)) {
         find_pose(picture);
       }
@@ -168,13 +170,10 @@ class Camera {
   }
 
   // A young plate changes fast, so each reference serves twice as long as the last.
-  void keep_reference(const Memory& memory, double step) {
-    if (reference_age_ >= reference_life_) {
-      aligner_.set_reference(memory.plate[0], memory.cover);
-      reference_life_ = std::min(2 * std::max(reference_life_, 2 * step), kLongestReferenceLife);
-      reference_age_ = 0;
-    }
-    reference_age_ += step;
+  void renew_reference(const Memory& memory, double step) {
+    aligner_.set_reference(memory.plate[0], memory.cover);
+    reference_life_ = std::min(2 * std::max(reference_life_, 2 * step), kLongestReferenceLife);
+    reference_age_ = 0;
   }
 
   double distance(const Affine& a, const Affine& b) const {
@@ -193,6 +192,7 @@ class Camera {
   double steady_time_ = 0;
   double reference_age_ = 0;
   double reference_life_ = 0;
+  bool renewed_ = false;
 };
 
 }  // namespace rpca::background

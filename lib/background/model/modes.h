@@ -118,13 +118,14 @@ class Modes {
   int active() const { return active_; }
   Yuv<float> mode(int index) const { return planes(svd_.basis().row(index)); }
 
-  // After the modes have been filled from outside.
+  // After new, empty modes have been filled from outside.
   void activate(int count) { active_ = count; }
 
-  template <class Executor>
-  void clear(Executor& executor) {
-    fill(executor, svd_.basis(), 0);
+  // The basis itself goes at the next lesson.
+  void forget() {
+    forgotten_ = true;
     active_ = 0;
+    learning_ = false;
   }
 
   // The plate, with as much of each active mode as the frame shows. It may be put in `sum`.
@@ -140,10 +141,11 @@ class Modes {
     return sum;
   }
 
-  // `base` is the luma that fit() gave.
+  // Learning takes two frames, so that neither is slow: this, then finish_learning(). `base` is the
+  // luma that fit() gave.
   template <class Executor>
-  void learn(Executor& executor, const Memory& memory, Yuv<const Level> frame,
-             Plane<const Level> base, Yuv<const Level> lit) {
+  void start_learning(Executor& executor, const Memory& memory, Yuv<const Level> frame,
+                      Plane<const Level> base, Yuv<const Level> lit) {
     const Yuv<float> column = planes(svd_.column().data);
     write_column<1>(executor, memory, frame, lit, column, 0);
     for (int c = 1; c < 3; ++c) write_column<2>(executor, memory, frame, lit, column, c);
@@ -152,10 +154,19 @@ class Modes {
         unexplained_sum_.sum(executor, width_, rows,
                              UnexplainedKernel{column[0], base, memory.plate[0], row_step()})[0] *
         height_ / rows;
-    constexpr double kRate = 1.0 / kColumnsInHistory;
+
     unexplained_ += std::max(kRate, 1.0 / ++columns_) * (unexplained - unexplained_);
     lately_unexplained_ = std::max(unexplained, kLatelyKept * lately_unexplained_);
-    svd_.append(executor, std::sqrt(1 - kRate), std::sqrt(kRate));
+    svd_.plan(executor, forgotten_ ? 0 : std::sqrt(1 - kRate), std::sqrt(kRate));
+    learning_ = true;
+  }
+
+  bool learning() const { return learning_; }
+
+  template <class Executor>
+  void finish_learning(Executor& executor) {
+    svd_.rotate(executor);
+    learning_ = forgotten_ = false;
 
     // Noise alone, or one passing shadow, gives a mode with the energy of one column. A mode in use
     // stands well above that.
@@ -169,6 +180,7 @@ class Modes {
   static constexpr int kColumnsInHistory = 24;
 
  private:
+  static constexpr double kRate = 1.0 / kColumnsInHistory;
   static constexpr float kAboveUsual = 4;
   static constexpr float kAboveLately = 2.5;
   static constexpr float kLatelyKept = 0.7;
@@ -236,6 +248,8 @@ class Modes {
   double lately_unexplained_ = 0;
   double columns_ = 0;
   int active_ = 0;
+  bool learning_ = false;
+  bool forgotten_ = false;
 };
 
 }  // namespace rpca::background

@@ -12,7 +12,7 @@ namespace rpca::render {
 // The target is worked on in tiles. If `wanted` has data, those where it is 0 may be left alone.
 struct Tiling {
   int width = 1024;
-  int height = 45;
+  int height = 42;
   Plane<const std::uint8_t> wanted;
 };
 
@@ -82,12 +82,14 @@ struct StoreSample {
 template <class T, class Sink>
 struct EnlargeKernel {
   static constexpr int kMaxTileWidth = Tiling{}.width;
-  static constexpr int kLineSamples = 18 * kMaxTileWidth;
+  static constexpr int kLineSlack = 16;  // repeat_rows() writes a little more than a line
+  static constexpr int kLineSamples = 17 * (kMaxTileWidth + kLineSlack);
 
   struct Scratch {
     Vec<T, 2> neighbours[kMaxTileWidth];
     Level lines[kLineSamples];
     Level weights[kMaxTileWidth];
+    Level levels[kMaxTileWidth / 2 + 4];  // of one source row
     std::uint16_t columns[kMaxTileWidth];
   };
 
@@ -98,6 +100,7 @@ struct EnlargeKernel {
   Tiling tiling;
   KernelAffine map;
   bool whole_pixels;  // the map only shifts, by whole pixels, and stays inside the source
+  int whole_ratio;    // along x, or 0
 
   template <class Team>
   RPCA_KERNEL void operator()(Team& team, Scratch& scratch, int tile_x, int tile_y) const {
@@ -115,21 +118,57 @@ struct EnlargeKernel {
     }
     const int first = row_above(source_y(top));
     const int last = lesser(row_above(source_y(top + rows - 1)) + 1, source.plane.height - 1);
-    const int lines = last - first + 1;
-    enlarge_rows(team, scratch, source.plane.window(0, first, source.plane.width, lines), left,
-                 columns);
+    const Plane<const T> from = source.plane.window(0, first, source.plane.width, last - first + 1);
+    const Plane<Level> room{scratch.lines, columns, from.height, columns + kLineSlack};
+    const Plane<Level> lines = whole_ratio == 2   ? repeat_rows<2>(team, scratch, from, left, room)
+                               : whole_ratio == 3 ? repeat_rows<3>(team, scratch, from, left, room)
+                               : whole_ratio == 4 ? repeat_rows<4>(team, scratch, from, left, room)
+
+                                                  : gather_rows(team, scratch, from, left, room);
     team.for_each(columns, rows, [&](int x, int y) {
       const float v = source_y(top + y);
       const int row = clamped(row_above(v), first, last);
-      const Level upper = scratch.lines[(row - first) * columns + x];
-      const Level lower = scratch.lines[(lesser(row + 1, last) - first) * columns + x];
+      const Level upper = lines(x, row - first);
+      const Level lower = lines(x, lesser(row + 1, last) - first);
       sink(left + x, top + y, mix(upper, lower, to_weight(v - static_cast<float>(row))));
     });
   }
 
+  // At a whole ratio the same few weights serve every source column, and nothing is gathered.
+  template <int Ratio, class Team>
+  RPCA_KERNEL Plane<Level> repeat_rows(Team& team, Scratch& scratch, Plane<const T> rows, int left,
+                                       Plane<Level> lines) const {
+    const float u = map.xx * static_cast<float>(left) + map.x0;
+    const float steps = (u - floorf(u)) * Ratio;
+    const int skipped = lesser(static_cast<int>(steps), Ratio - 1);
+    Vec<Level, Ratio> weights;
+    for (int k = 0; k < Ratio; ++k)
+      weights[k] = to_weight((steps + static_cast<float>(k - skipped)) / Ratio);
+    const int first = static_cast<int>(floorf(u));
+    const int count = divide_up(skipped + lines.width, Ratio) + 1;
+    const int before = clamped(-first, 0, count);
+    const int inside = clamped(rows.width - first, before, count) - before;
+    for (int y = 0; y < rows.height; ++y) {
+      team.for_each(inside, 1, [&](int i, int) {
+        scratch.levels[before + i] = source.level(rows(first + before + i, y));
+      });
+      team.for_each_serial(count - inside, [&](int i) {
+        const int at = i < before ? i : i + inside;
+        scratch.levels[at] = source.level(rows.nearest(first + at, y));
+      });
+      team.for_each(count - 1, 1, [&](int i, int) {
+        RPCA_UNROLL
+        for (int k = 0; k < Ratio; ++k)
+          lines(Ratio * i + k, y) = mix(scratch.levels[i], scratch.levels[i + 1], weights[k]);
+      });
+    }
+    return lines.window(skipped, 0, lines.width, lines.height);
+  }
+
   template <class Team>
-  RPCA_KERNEL void enlarge_rows(Team& team, Scratch& scratch, Plane<const T> rows, int left,
-                                int columns) const {
+  RPCA_KERNEL Plane<Level> gather_rows(Team& team, Scratch& scratch, Plane<const T> rows, int left,
+                                       Plane<Level> lines) const {
+    const int columns = lines.width;
     team.for_each(columns, 1, [&](int x, int) {
       const float u = clamped(map.xx * static_cast<float>(left + x) + map.x0, 0.0F,
                               static_cast<float>(rows.width - 1));
@@ -151,10 +190,11 @@ struct EnlargeKernel {
         gather(0);
       }
       team.for_each(columns, 1, [&](int x, int) {
-        scratch.lines[y * columns + x] =
+        lines(x, y) =
             source.level(scratch.neighbours[x][0], scratch.neighbours[x][1], scratch.weights[x]);
       });
     }
+    return lines;
   }
 
   RPCA_KERNEL float source_y(int y) const {
@@ -184,12 +224,15 @@ void enlarge(Executor& executor, const Source<T>& source, const Affine& map, int
   const bool whole_pixels = is_whole_shift(map, width, height) && left >= 0 && top >= 0 &&
                             left + width <= source.plane.width &&
                             top + height <= source.plane.height;
-  const int spare_lines = Kernel::kLineSamples / tiling.width - 3;
+  const int spare_lines = Kernel::kLineSamples / (tiling.width + Kernel::kLineSlack) - 3;
   if (tiling.height * map.yy > spare_lines) {
     tiling = {tiling.width, greater(static_cast<int>(spare_lines / map.yy), 1), {}};
   }
+  const double ratio = std::round(1 / map.xx);
+  const bool repeats = std::abs(map.xx * ratio - 1) < 1e-6;
   executor.for_tiles(divide_up(width, tiling.width), divide_up(height, tiling.height),
-                     Kernel{source, sink, width, height, tiling, kernel_map, whole_pixels});
+                     Kernel{source, sink, width, height, tiling, kernel_map, whole_pixels,
+                            repeats ? static_cast<int>(ratio) : 0});
 }
 
 }  // namespace rpca::render

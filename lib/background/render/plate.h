@@ -48,9 +48,13 @@ class Plate {
       const int tile_rows = divide_up(detail_[c].height(), kTileHeight);
       const Band band{tile_rows * lesson.band / lesson.bands,
                       tile_rows * (lesson.band + 1) / lesson.bands};
-      if (learns && !model_has_detail(c))
-        learn(executor, c, frame.component<const T>(c), band, lesson, tolerance(separation));
       const Plane<T> shown = shown_[c].get<T>(executor, format_, c);
+      if (learns && !model_has_detail(c)) {
+        learn(executor, c, frame.component<const T>(c), band, lesson, tolerance(separation), shown);
+      } else {
+        enlarge(executor, coarse(c), to_coarse(c) * band.to_whole(), shown.width,
+                band.of(shown).height, show(c, band, shown));
+      }
       refresh(executor, c, band, shown);
       if (shaken_) {
         warp(executor, shown, target.component<T>(c), to_plate(c), warp_options(c));
@@ -87,6 +91,14 @@ class Plate {
   struct Band {
     int first;
     int last;  // lies just outside
+
+    template <class T>
+    Plane<T> of(Plane<T> plane) const {
+      const int top = first * kTileHeight;
+      return plane.window(0, top, plane.width, std::min(last * kTileHeight, plane.height) - top);
+    }
+
+    Affine to_whole() const { return {1, 0, 0, 0, 1, 1.0 * first * kTileHeight}; }
   };
 
   Lesson plan(const Separation& separation, double seconds) {
@@ -99,47 +111,61 @@ class Plate {
     return {band_, bands, std::max(rate, separation.lighting_changed ? kRateInNewLight : 0), 0};
   }
 
+  // Also draws the band.
   template <class Executor, class T>
   void learn(Executor& executor, int c, Plane<const T> frame, Band band, const Lesson& lesson,
-             float tolerance) {
-    const int top = band.first * kTileHeight;
-    const int rows = std::min(band.last * kTileHeight, frame.height) - top;
-    if (rows <= 0) return;
-    const auto part = [&](auto plane) { return plane.window(0, top, frame.width, rows); };
-    const Affine from_part{1, 0, 0, 0, 1, 1.0 * top};
-
+             float tolerance, Plane<T> shown) {
+    const int rows = band.of(frame).height;
+    if (rows == 0) return;
+    const Affine from_part = band.to_whole();
     const int size = size_class(format_, c);
-    const auto blocked = part(masks_[size].get<std::uint8_t>(executor, format_, c));
+    const auto blocked = band.of(masks_[size].get<std::uint8_t>(executor, format_, c));
     if (c == 0 || size != size_class(format_, c - 1) || model_has_detail(c - 1)) {
       enlarge(executor, Source<std::uint8_t>{blocked_}, to_model(c) * from_part, frame.width, rows,
               StoreSample<std::uint8_t>{blocked});
     }
-    Plane<const T> seen = part(frame);
+    Plane<const T> seen = band.of(frame);
     if (shaken_) {
-      const Plane<T> steadied = part(steadied_[size].get<T>(executor, format_, c));
+      const Plane<T> steadied = band.of(steadied_[size].get<T>(executor, format_, c));
       warp(executor, frame, steadied, to_plate(c).inverse() * from_part, warp_options(c));
       seen = steadied;
     }
+    const LearnDetail<T> detail{seen,
+                                blocked,
+                                band.of(detail_[c].plane()),
+                                kLevelUnit / scale().unit,
+                                to_weight(lesson.rate),
+                                to_weight(std::max(lesson.rate, kHurriedRate)),
+                                to_weight(lesson.blocked_rate),
+                                static_cast<Level>(tolerance)};
     enlarge(executor, coarse(c), to_coarse(c) * from_part, frame.width, rows,
-            LearnDetail<T>{seen, blocked, part(detail_[c].plane()), kLevelUnit / scale().unit,
-                           to_weight(lesson.rate), to_weight(std::max(lesson.rate, kHurriedRate)),
-                           to_weight(lesson.blocked_rate), static_cast<Level>(tolerance)});
+            LearnAndShow<T>{detail, show(c, band, shown)});
+  }
+
+  template <class T>
+  ShowPlate<T> show(int c, Band band, Plane<T> shown) const {
+    return {band.of(detail_[c].plane()),
+            {band.of(shown), scale()},
+            static_cast<T>(dead_band(c) * scale().unit)};
+  }
+
+  float dead_band(int c) const {
+    if (look_ == Look::Exact || fresh_) return 0;
+    return c == 0 || is_rgb() ? kDeadBand : kChromaDeadBand;
   }
 
   // Most of L stays the same from frame to frame, and so do the tiles that were drawn from it.
   template <class Executor, class T>
   void refresh(Executor& executor, int c, Band band, Plane<T> shown) {
-    const float visible = c == 0 || is_rgb() ? kDeadBand : kChromaDeadBand;
-    const float dead_band = look_ == Look::Still && !fresh_ ? visible : 0;
     const Affine map = to_coarse(c);
+    const Band all{0, divide_up(shown.height, kTileHeight)};
     executor.for_tiles(
-        divide_up(shown.width, kTileWidth), divide_up(shown.height, kTileHeight),
+        divide_up(shown.width, kTileWidth), all.last,
         StaleTilesKernel{
             coarse_[c], drawn_from_[c], stale_, static_cast<float>(kTileWidth * map.xx),
             static_cast<float>(kTileHeight * map.yy), band.first, band.last,
-            static_cast<Level>(std::max(dead_band / 2, kInvisibleChange) * kLevelUnit)});
-    enlarge(executor, coarse(c), map, shown.width, shown.height,
-            ShowPlate<T>{detail_[c], {shown, scale()}, static_cast<T>(dead_band * scale().unit)},
+            static_cast<Level>(std::max(dead_band(c) / 2, kInvisibleChange) * kLevelUnit)});
+    enlarge(executor, coarse(c), map, shown.width, shown.height, show(c, all, shown),
             {kTileWidth, kTileHeight, stale_});
   }
 

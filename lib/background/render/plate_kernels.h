@@ -35,8 +35,8 @@ struct YuvToRgbKernel {
 // Objects hide the detail. Where the frame differs from L without one, it may be a shadow, which
 // must not be learned, or the detail may be that of something gone: there it fades.
 struct BlockedKernel {
-  static constexpr std::uint8_t kDoubtful =
-      1;  // so low that the enlarged edge of an object is above it
+  // So low that the enlarged edge of an object is above it.
+  static constexpr std::uint8_t kDoubtful = 1;
   static constexpr std::uint8_t kCovered = 255;
 
   Plane<const std::uint8_t> matte;
@@ -82,8 +82,8 @@ struct LearnDetail {
   }
 };
 
-// Marks the tiles of the plate that must be drawn again: those in certain rows, and those whose
-// part of L is no longer what they were drawn from.
+// Marks the tiles of the plate whose part of L is no longer what they were drawn from. Those in
+// certain rows are not marked, as they have just been drawn.
 struct StaleTilesKernel {
   using Scratch = NoScratch;
 
@@ -111,10 +111,12 @@ struct StaleTilesKernel {
       return Vec<int, 1>{{magnitude(now(x, y) - before(x, y)) > tolerance ? 1 : 0}};
     };
     // A tile smaller than a pixel of L may have none of its own to watch.
-    const bool redraw = (tile_y >= first_row && tile_y < last_row) || columns == 0 || rows == 0 ||
-                        team.sum(columns, rows, changed)[0] > 0;
+    const bool drawn = tile_y >= first_row && tile_y < last_row;
+    const bool redraw =
+        !drawn && (columns == 0 || rows == 0 || team.sum(columns, rows, changed)[0] > 0);
     team.once([&] { stale(tile_x, tile_y) = redraw ? 1 : 0; });
-    if (redraw) team.for_each(columns, rows, [&](int x, int y) { before(x, y) = now(x, y); });
+    if (drawn || redraw)
+      team.for_each(columns, rows, [&](int x, int y) { before(x, y) = now(x, y); });
   }
 };
 
@@ -130,6 +132,17 @@ struct ShowPlate {
     const T shown = store.target(x, y);
     const auto change = static_cast<T>(greater(sample, shown) - lesser(sample, shown));
     store.target(x, y) = change < dead_band ? shown : sample;
+  }
+};
+
+template <class T>
+struct LearnAndShow {
+  LearnDetail<T> learn;
+  ShowPlate<T> show;
+
+  RPCA_KERNEL void operator()(int x, int y, Level background) const {
+    learn(x, y, background);
+    show(x, y, background);
   }
 };
 
