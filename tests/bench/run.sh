@@ -4,8 +4,8 @@ set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/../../scripts/setup.sh"
 
-if [[ ! ${1:-} =~ ^(motion|jitter|paper|denoise|solvers|corners)$ ]]; then
-  echo "Usage: $0 motion|jitter|paper|denoise|solvers|corners [--help | ARGUMENT...]" >&2
+if [[ ! ${1:-} =~ ^(motion|jitter|paper|denoise|solvers|corners|cameras)$ ]]; then
+  echo "Usage: $0 motion|jitter|paper|denoise|solvers|corners|cameras [--help | ARGUMENT...]" >&2
   exit 2
 fi
 
