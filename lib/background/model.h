@@ -84,7 +84,7 @@ class Model {
       // Other frames have enough to do, unless they come so seldom that all are alike.
       const bool spare_time = pace != Pace::Hurried && !camera_.renewed();
       if (spare_time || step > kHurrySeconds) learn_modes(settings);
-      learn_rows(visits, settings);
+      learn_rows(visits, light, settings);
     }
     finder_.fetch(executor_, result_.blobs);
     result_.lighting_changed = conditions_.lighting_changed();
@@ -217,10 +217,10 @@ class Model {
     }
   }
 
-  void learn_rows(int visits, const ModelSettings& settings) {
+  void learn_rows(int visits, const Light& light, const ModelSettings& settings) {
     for (int i = 0; i < visits; ++i) {
       learn(executor_, memory_, residual(),
-            timetable_.lesson(i, now_, conditions_.upset(), settings), has_color_);
+            timetable_.lesson(i, now_, conditions_.upset(), light.noise, settings), has_color_);
       if (timetable_.rows(i).first == 0 && !result_.blobs.empty()) {
         absorb_stills(executor_, components_, memory_, result_, finder_.evidence(),
                       settings.hold_time);

@@ -237,7 +237,7 @@ RPCA_LOOP_TEST(learning_takes_the_frame_only_where_it_is_uncovered, 3) {
     const Memory& memory = given.memory;
     fill(executor, memory.cover.plane().window(0, 0, 20, kHeight), 255);
     learn(executor, memory, given.residual(),
-          {{1, 2}, AgeStep(0, 0.25), share(0.25F), fixed(12, kUnit), share(0.5F), 0, kMaxAge},
+          {{1, 2}, AgeStep(0, 0.25), share(0.25F), fixed(12, kUnit), share(0.5F), 0, kMaxAge, 0},
           true);
     for (int c = 0; c < 3; ++c) {
       const int step = c == 0 ? 1 : 2;
@@ -273,7 +273,14 @@ RPCA_TEST(a_brief_visit_attends_only_to_covered_and_young_pixels) {
     fill(executor, memory.cover.plane().window(0, 0, 21, kHeight), 255);
     fill(executor, memory.support.plane().window(51, 0, kWidth - 51, kHeight), age_of(1));
     learn(executor, memory, given.residual(),
-          {{0, 1, true}, AgeStep(0, 0.25), share(0.25F), fixed(12, kUnit), share(0.5F), 0, kMaxAge},
+          {{0, 1, true},
+           AgeStep(0, 0.25),
+           share(0.25F),
+           fixed(12, kUnit),
+           share(0.5F),
+           0,
+           kMaxAge,
+           0},
           true);
     const Samples plate = fetch(executor, memory.plate[0]);
     const Samples held = fetch(executor, memory.held.plane(), kTicksPerSecond);

@@ -288,18 +288,21 @@ RPCA_TEST(the_model_outlasts_a_lost_signal) {
   result.assert_found(70, 79);
 }
 
-RPCA_TEST(a_ghost_clears_within_a_second_or_two) {
-  const Film result =
-      film(120, [](Shot& shot) { shot.person(100 + 5 * std::max(shot.frame - kOnset, 0)); });
+RPCA_LOOP_TEST(a_ghost_clears_within_a_second_or_two, 2) {
+  const Film result = film(120, [=](Shot& shot) {
+    shot.sigma += 12 * index;
+    shot.person(100 + 5 * std::max(shot.frame - kOnset, 0));
+  });
   result.assert_clear_from(kOnset + 40);
   ck_assert_int_eq(result.count(Kind::MotionStart), 1);
 }
 
-RPCA_TEST(a_stopped_object_is_held_and_then_absorbed) {
+RPCA_LOOP_TEST(a_stopped_object_is_held_and_then_absorbed, 2) {
   constexpr int kStop = kOnset + 30;
   BackgroundSettings settings;
   settings.hold_time = 4;
-  const auto stops = [](Shot& shot) {
+  const auto stops = [=](Shot& shot) {
+    shot.sigma += 12 * index;
     shot.person(3 * (std::min(shot.frame, +kStop) - kOnset) - 13);
   };
   const Film result = film(kStop + 6 * kRate, stops, settings);

@@ -10,8 +10,7 @@ constexpr float kNoiseLeap = 0.5;
 constexpr float kNoiseFall = 0.11;
 // How much of a possible shadow is kept out of the noise.
 constexpr float kShadeDiscount = 0.9;
-// The least change, in 8-bit levels, that ends a pixel's rest.
-constexpr float kStillFloor = 6;
+
 // The ages up to which the noise learns from every frame, and the plate can be outlasted.
 constexpr float kYouthTicks = 14;
 constexpr float kUnprovenTicks = 80;
@@ -25,6 +24,7 @@ struct Lesson {
   Share noise_rate;
   Share calming;  // the share of unrest that is forgotten
   Age patience;   // how long a pixel that never comes to rest stays out of the background
+  Fixed stir;     // the least change that ends a pixel's rest
 };
 
 // How pixels take part.
@@ -66,8 +66,8 @@ struct Learner {
   Lesson lesson;
 
   // A young plate is a mean of what it has seen, in which the first frames soon count for little.
-  // The youngest noise learns from every frame,
-  // since water would otherwise be foreground from the start, and never be admitted.
+  // The youngest noise learns from every frame, since water would otherwise be foreground from the
+  // start, and never be admitted.
   template <class Value>
   RPCA_KERNEL Admission<Value> admission(Value age, Value covering, Value held_for) const {
     constexpr int kYoungNoise = 8;
@@ -123,7 +123,7 @@ struct LearnLumaKernel : Learner {
                              FixedLanes<Width> reach) const {
     const auto seen = at(residual.frame[0]);
     const auto drift = seen - at(recent);
-    const auto rests = size_of(drift) < reach * 3 + fixed(kStillFloor, kUnit);
+    const auto rests = size_of(drift) < reach * 3 + lesson.stir;
     at.update(recent, due, seen - (rests & times(drift, share(0.875F))));
     at.store(unrest, at(unrest) - times(at(unrest), lesson.calming));
 

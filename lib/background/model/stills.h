@@ -12,6 +12,8 @@ namespace rpca::background {
 constexpr float kSettledTicks = 20;
 // By how many 8-bit levels one picture's outline must be the sharper to win a vote.
 constexpr float kOutlineMargin = 4;
+// Noise adds about this many sigmas to the sharpest step in the frame, and hides a ghost's outline.
+constexpr float kNoiseStep = 3;
 // A verdict needs this many votes, and at most this share of as many against other foreground.
 constexpr float kLeastVotes = 8;
 constexpr float kMostInner = 0.25;
@@ -32,7 +34,7 @@ struct MarkStillKernel {
   }
 };
 
-enum StillSum { kInFrame, kInBackground, kSoftOutline, kInnerOutline, kOverdue };
+enum StillSum { kInFrame, kInFrameOrNoise, kInBackground, kSoftOutline, kInnerOutline, kOverdue };
 
 struct MeasureStill {
   static constexpr int kReach = 3;
@@ -44,6 +46,7 @@ struct MeasureStill {
   Yuv<const Level> frame;
   Yuv<const Level> lit;
   Age hold;
+  float noise_step;
 
   // The sharpest step in a picture on a line across the outline.
   RPCA_KERNEL static int step(const Yuv<const Level>& picture, int x, int y, int dx, int dy) {
@@ -67,9 +70,11 @@ struct MeasureStill {
     const auto in_frame = static_cast<float>(step(frame, x, y, dx, dy));
     const auto in_background = static_cast<float>(step(lit, x, y, dx, dy));
     const float margin = kOutlineMargin * kUnit + 0.3F * lesser(in_frame, in_background);
-    ++sums[in_frame > in_background + margin   ? kInFrame
-           : in_background > in_frame + margin ? kInBackground
-                                               : kSoftOutline];
+    const float beyond_noise = greater(in_frame - noise_step, 0.0F);
+    ++sums[beyond_noise > in_background + margin   ? kInFrame
+           : in_frame > in_background + margin     ? kInFrameOrNoise
+           : in_background > beyond_noise + margin ? kInBackground
+                                                   : kSoftOutline];
   }
 
   RPCA_KERNEL ComponentSums operator()(int y, int begin, int end) const {
@@ -92,11 +97,11 @@ struct AbsorbStill {
 
   RPCA_KERNEL static bool absorbs(const Component& component) {
     const auto sum = [&](StillSum which) { return static_cast<float>(component.sums[which]); };
-    const float outer = sum(kInFrame) + sum(kInBackground) + sum(kSoftOutline);
+    const float sharp = sum(kInFrame) + sum(kInFrameOrNoise);
+    const float outer = sharp + sum(kInBackground) + sum(kSoftOutline);
     const bool ghost = sum(kInBackground) > kGhostOdds * sum(kInFrame) + 2 &&
                        sum(kInnerOutline) <= kMostGhostInner * sum(kInBackground);
-    const bool light =
-        sum(kInFrame) < kLeastSharp * outer && sum(kInnerOutline) <= kMostInner * outer;
+    const bool light = sharp < kLeastSharp * outer && sum(kInnerOutline) <= kMostInner * outer;
     return (outer >= kLeastVotes && (ghost || light)) ||
            2 * component.sums[kOverdue] > component.area;
   }
@@ -114,9 +119,10 @@ void absorb_stills(Executor& executor, Components& components, const Memory& mem
                    const Separation& separation, Plane<std::uint8_t> marks, double hold_time) {
   executor.for_each(marks.width, marks.height,
                     MarkStillKernel{separation.matte, memory.still, marks});
-  components.label(executor, marks,
-                   MeasureStill{marks, separation.matte, memory.still, separation.frame,
-                                separation.background, age_of(hold_time)});
+  components.label(
+      executor, marks,
+      MeasureStill{marks, separation.matte, memory.still, separation.frame, separation.background,
+                   age_of(hold_time), static_cast<float>(kNoiseStep * kUnit * separation.noise)});
   components.visit(executor, AbsorbStill{memory.support});
 }
 

@@ -38,7 +38,7 @@ class Timetable {
     return {first, kSets, sets_[first].brief};
   }
 
-  Lesson lesson(int visit, double now, float upset, const ModelSettings& settings) {
+  Lesson lesson(int visit, double now, float upset, float noise, const ModelSettings& settings) {
     Set& set = sets_[rows(visit).first];
     const double before = std::exchange(set.visited_at, now);
     const auto rate = [&](double per_second) {
@@ -54,7 +54,8 @@ class Timetable {
             fixed(kDenseReach + kUpsetReach * upset, kUnit),
             share(rate(1 / kNoiseSeconds)),
             share(set.brief ? 0 : std::exchange(set.calming, 0)),
-            age_of(2 * settings.hold_time + kExtraPatience)};
+            age_of(2 * settings.hold_time + kExtraPatience),
+            fixed(std::clamp(kStirSigmas * noise, kLeastStir, kMostStir), kUnit)};
   }
 
  private:
@@ -68,6 +69,11 @@ class Timetable {
   static constexpr double kExtraPatience = 10;
   // Smaller steps would be lost to rounding, so they are saved up.
   static constexpr float kLeastPlateRate = 1.0F / 64;
+
+  // Noise must not end a rest even once in `hold_time`. The limits are in levels.
+  static constexpr float kStirSigmas = 2.7;
+  static constexpr float kLeastStir = 6;
+  static constexpr float kMostStir = 64;
 
   struct Set {
     bool odd_round = false;
