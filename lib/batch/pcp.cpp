@@ -45,7 +45,7 @@ class Alternation {
         scores_(MatrixXd::Zero(data.rows(), rank)),
         loadings_(MatrixXd::Zero(rank, data.cols())),
         sweep_(executor, data) {
-    start_from_row_means();
+    if (data.hasNaN()) start_from_rank_one();
     const auto body = [&](const Strip& strip, SweepSums& sums) {
       load_cleaned(strip, kNoThreshold);
       add_inner_products<double>(strip.work, strip.work, true, plane_of(sums.products));
@@ -75,15 +75,34 @@ class Alternation {
  private:
   static constexpr double kNoThreshold = 2;
 
-  // From 0, a row that is mostly missing would not rise in time.
-  void start_from_row_means() {
-    Eigen::VectorXd counts = Eigen::VectorXd::Zero(data_.rows());
-    for (Eigen::Index j = 0; j < data_.cols(); ++j) {
-      for (Eigen::Index i = 0; i < data_.rows(); ++i) {
-        if (is_observed(data_(i, j))) scores_(i, 0) += (data_(i, j) - scores_(i, 0)) / ++counts[i];
+  // A row that is mostly missing stays near its start, in whatever the rank leaves undetermined.
+  // So the start is the best rank-1 fit to what is observed, by alternating least squares.
+  void start_from_rank_one() {
+    constexpr int kRounds = 3;
+    constexpr double kRidge = 1e-4;  // of the mean square; holds a row that says next to nothing
+    const auto seen = [](double entry) { return is_observed(entry) ? 1.0 : 0.0; };
+    const auto value = [](double entry) { return is_observed(entry) ? entry : 0.0; };
+    const auto ridge = [](const auto& factors) {
+      return kRidge * factors.square().mean() + 1e-300;
+    };
+    Eigen::ArrayXd gains = Eigen::ArrayXd::Ones(data_.cols());
+    Eigen::ArrayXd levels;
+    for (int round = 0; round < kRounds; ++round) {
+      for (Eigen::Index j = 0; j < data_.cols() && round > 0; ++j) {
+        const auto column = data_.col(j).array();
+        gains[j] = (column.unaryExpr(value) * levels).sum() /
+                   ((column.unaryExpr(seen) * levels.square()).sum() + ridge(levels));
       }
+      levels.setZero(data_.rows());
+      Eigen::ArrayXd weights = Eigen::ArrayXd::Constant(data_.rows(), ridge(gains));
+      for (Eigen::Index j = 0; j < data_.cols(); ++j) {
+        levels += gains[j] * data_.col(j).array().unaryExpr(value);
+        weights += squared(gains[j]) * data_.col(j).array().unaryExpr(seen);
+      }
+      levels /= weights;
     }
-    loadings_.row(0).setOnes();
+    scores_.col(0) = levels;
+    loadings_.row(0) = gains.transpose();
   }
 
   // Puts D - S in the work strip, and returns |D - L - S|^2 / 2 + threshold |S|_1.

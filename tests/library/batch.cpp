@@ -2,10 +2,9 @@
 #include "rpca/batch.h"
 
 #include <cmath>
-#include <cstring>
 
+#include "support/errors.h"
 #include "support/random_matrix.h"
-#include "support/test.h"
 
 namespace rpca::test {
 namespace {
@@ -76,14 +75,17 @@ RPCA_LOOP_TEST(stable_pcp_recovers_to_within_the_noise, 6) {
                       kNoise * std::sqrt(problem.data.size()));
 }
 
-RPCA_TEST(fast_pcp_fills_rows_that_are_mostly_missing) {
-  const MatrixXd frames = Eigen::VectorXd::LinSpaced(5000, 50, 250).replicate(1, 7);
+// The light fades from frame to frame. Two entries cannot determine a row of rank 3.
+RPCA_LOOP_TEST(fast_pcp_fills_rows_that_are_mostly_missing, 2) {
+  const MatrixXd frames =
+      Eigen::VectorXd::LinSpaced(5000, 50, 250) * Eigen::RowVectorXd::LinSpaced(7, 1, 0.6);
   BatchOptions options;
   options.observed.setConstant(5000, 7, true);
   options.observed.bottomRightCorner(100, 5) = false;
   MatrixXd data = frames;
   data.block(1000, 3, 500, 1).setZero();
-  ck_assert_double_lt((fast_pcp(data, 1, options).low_rank - frames).cwiseAbs().maxCoeff(), 2);
+  const MatrixXd error = fast_pcp(data, index == 0 ? 1 : 3, options).low_rank - frames;
+  ck_assert_double_lt(error.bottomRows(100).cwiseAbs().maxCoeff(), index == 0 ? 2 : 15);
 }
 
 RPCA_TEST(units_and_threads_change_nothing) {
@@ -124,12 +126,7 @@ RPCA_LOOP_TEST(flat_and_tiny_matrices_add_up, 4) {
 
 template <class Call>
 void check_refused(const char* words, const Call& call) {
-  try {
-    call();
-    ck_abort_msg("accepted, where the message should say '%s'", words);
-  } catch (const Error& error) {
-    ck_assert_msg(std::strstr(error.what(), words) != nullptr, "%s", error.what());
-  }
+  assert_contains(error_of(call), words);
 }
 
 RPCA_TEST(bad_input_is_named) {
