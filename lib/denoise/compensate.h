@@ -84,7 +84,8 @@ struct CompensateKernel {
         const Plane<const float> from =
             sources[n].window(x >> kPhaseBits, y >> kPhaseBits, kCell, kCell);
         const Plane<float> to = targets[n].window(column * kCell, row * kCell, kCell, kCell);
-        prefetch_cell(lanes, from.data + kBefore * from.stride, from.stride, column);
+        // The rows above these were read for the last row of cells.
+        prefetch_cell(lanes, from.row(kTaps / 2), from.stride, column);
         prefetch_cell(lanes, to.data, to.stride, column);
         if (((x | y) & (kPhases - 1)) == 0) {
           copy_cell(lanes, from, to, 0, 0);

@@ -43,16 +43,14 @@ struct ImportKernel {
   RPCA_KERNEL void operator()(int x, int y) const { target(x, y) = gain * source(x, y); }
 };
 
-template <class T, bool Clipped>
+template <class T, class Correction>
 struct ExportKernel {
   Plane<const float> source;
   Plane<T> target;
-  Unclip unclip;
+  Correction unclip;
   Quantiser<T> quantise;
 
-  RPCA_KERNEL void operator()(int x, int y) const {
-    target(x, y) = quantise(Clipped ? unclip(source(x, y)) : source(x, y));
-  }
+  RPCA_KERNEL void operator()(int x, int y) const { target(x, y) = quantise(unclip(source(x, y))); }
 };
 
 template <class T>
@@ -137,12 +135,13 @@ void export_rgb(Executor& executor, const Result& result, FieldRows rows, const 
                 const FrameView& output) {
   const PixelFormat& pixels = *output.format.pixels;
   with_rgb_order(pixels, [&](auto step, int red_sign) {
-    executor.for_each(
-        result.planes[0].width, result.planes[0].height,
-        ExportRgbKernel<decltype(step)::value>{
-            result.planes, rows.of(samples_of<const std::uint8_t>(input, 0)),
-            rows.of(samples_of<std::uint8_t>(output, 0)), static_cast<float>(red_sign),
-            Unclip(result.clipping[0], kRgbNoiseGain), Quantiser<std::uint8_t>(pixels)});
+    with_unclip(result.clipping[0], kRgbNoiseGain, [&](auto unclip) {
+      executor.for_each(result.planes[0].width, result.planes[0].height,
+                        ExportRgbKernel<decltype(step)::value, decltype(unclip)>{
+                            result.planes, rows.of(samples_of<const std::uint8_t>(input, 0)),
+                            rows.of(samples_of<std::uint8_t>(output, 0)),
+                            static_cast<float>(red_sign), unclip, Quantiser<std::uint8_t>(pixels)});
+    });
   });
 }
 
@@ -154,15 +153,11 @@ void export_planes(Executor& executor, const Result& result, FieldRows rows,
     using T = decltype(sample);
     for (int p = 0; p < layout_of(frame.format(), rows).plane_count; ++p) {
       const Plane<float> source = result.planes[p];
-      const Clipping& clipping = result.clipping[p];
-      const auto run = [&](auto clipped) {
-        executor.for_each(
-            source.width, source.height,
-            ExportKernel<T, decltype(clipped)::value>{source, rows.of(frame.component<T>(p)),
-                                                      Unclip(clipping, 1), Quantiser<T>(pixels)});
-      };
-      clipping.low_sigma > 0 || clipping.high_sigma > 0 ? run(std::true_type{})
-                                                        : run(std::false_type{});
+      with_unclip(result.clipping[p], 1, [&](auto unclip) {
+        executor.for_each(source.width, source.height,
+                          ExportKernel<T, decltype(unclip)>{source, rows.of(frame.component<T>(p)),
+                                                            unclip, Quantiser<T>(pixels)});
+      });
     }
   });
 }

@@ -20,8 +20,6 @@ struct Unclip {
   float low = 0;
   float high = 0;
 
-  Unclip() = default;
-
   Unclip(const Clipping& clipping, float gain) : low(clipping.low), high(clipping.high) {
     const auto slope = [](float sigma) {
       return sigma > 0 ? 1 / ((kReach - kBiasAtLimit) * sigma) : 0;
@@ -42,6 +40,17 @@ struct Unclip {
                    greater(value, high));
   }
 };
+
+struct NotClipped {
+  RPCA_KERNEL float operator()(float value) const { return value; }
+};
+
+// Calls function(Unclip), or function(NotClipped) if that does the same.
+template <class Function>
+void with_unclip(const Clipping& clipping, float gain, const Function& function) {
+  clipping.low_sigma > 0 || clipping.high_sigma > 0 ? function(Unclip(clipping, gain))
+                                                    : function(NotClipped());
+}
 
 template <class T>
 struct Quantiser {

@@ -36,13 +36,13 @@ struct ImportRgbKernel {
   }
 };
 
-template <int Step>
+template <int Step, class Correction>
 struct ExportRgbKernel {
   Planes source;
   Plane<const std::uint8_t> input;  // for its alpha
   Plane<std::uint8_t> target;
   float red_sign;
-  Unclip unclip;
+  Correction unclip;
   Quantiser<std::uint8_t> quantise;
 
   RPCA_KERNEL void operator()(int x, int y) const {
