@@ -11,32 +11,37 @@ struct Unclip {
   static constexpr float kBiasAtLimit = 0.399F;  // in sigmas, as is the mean there
   static constexpr float kReach = 2.5F;
 
-  float low_start = 0;
-  float low_slope = 0;
-  float low_bias = 0;
-  float high_start = 0;
-  float high_slope = 0;
-  float high_bias = 0;
-  float low = 0;
-  float high = 0;
+  // The bias near one limit is the fourth power of this line, where that is positive.
+  struct Ramp {
+    float start = 0;
+    float slope = 0;
 
-  Unclip(const Clipping& clipping, float gain) : low(clipping.low), high(clipping.high) {
-    const auto slope = [](float sigma) {
-      return sigma > 0 ? 1 / ((kReach - kBiasAtLimit) * sigma) : 0;
-    };
-    low_start = low + kReach * gain * clipping.low_sigma;
-    low_slope = slope(gain * clipping.low_sigma);
-    low_bias = kBiasAtLimit * gain * clipping.low_sigma;
-    high_start = high - kReach * gain * clipping.high_sigma;
-    high_slope = slope(gain * clipping.high_sigma);
-    high_bias = kBiasAtLimit * gain * clipping.high_sigma;
-  }
+    // `inwards` is 1 at the low limit, and -1 at the high one.
+    Ramp(float limit, float inwards, float sigma) {
+      if (sigma <= 0) return;
+      slope = -inwards * std::pow(kBiasAtLimit * sigma, 0.25F) / ((kReach - kBiasAtLimit) * sigma);
+      start = -slope * (limit + inwards * kReach * sigma);
+    }
+
+    RPCA_KERNEL float bias(float value) const {
+      return squared(squared(greater(start + slope * value, 0.0F)));
+    }
+  };
+
+  Ramp dark;
+  Ramp light;
+  float low;
+  float high;
+
+  Unclip(const Clipping& clipping, float gain)
+      : dark(clipping.low, 1, gain * clipping.low_sigma),
+        light(clipping.high, -1, gain * clipping.high_sigma),
+        low(clipping.low),
+        high(clipping.high) {}
 
   // Never past a limit: black bars stay as they are.
   RPCA_KERNEL float operator()(float value) const {
-    const float dark = squared(squared(greater((low_start - value) * low_slope, 0.0F)));
-    const float light = squared(squared(greater((value - high_start) * high_slope, 0.0F)));
-    return clamped(value - low_bias * dark + high_bias * light, lesser(value, low),
+    return clamped(value - dark.bias(value) + light.bias(value), lesser(value, low),
                    greater(value, high));
   }
 };

@@ -50,13 +50,20 @@ struct WienerKernel {
   using Run = float[kPatches];
   using Rows = Run[kPatchStep][kCell];  // four rows of each patch, transformed along x
 
+  // Four rows, which are the lower half of some patches and then the upper half of the next.
+  struct Half {
+    Rows mean;
+    Rows guide;
+    Run energy[kCell];  // of each column, weighted
+    Rows result;
+  };
+
   struct alignas(32) Scratch {
-    Rows inputs[2][2];  // of two steps in turn: the mean and the guide
-    Run noise;          // the variance of a coefficient
+    Half halves[2];
+    Run noise;  // the variance of a coefficient
     Run guide_weight;
     Run own_weight;
-    Rows pending;  // lower halves, which the next patches overlap
-    Rows summed;
+    Run content[kCell];  // by how much each column's energy exceeds its noise
   };
 
   // These two have mirrored borders.
@@ -75,26 +82,50 @@ struct WienerKernel {
     const int top = tile_y * kTileSteps;
     const int bottom = lesser(top + kTileSteps, patch_count(mean.height) - 1);
     for (int row = top - 1; row <= bottom; ++row) {
-      for_packs(team, 2 * kPatchStep * kPacks, [&](auto lanes, int i) {
-        const int patch = i % kPacks * kPackSize;
-        const int line = i / kPacks % kPatchStep;
-        const int input = i / kPacks / kPatchStep;
-        const Plane<const float>& plane = input == 0 ? mean : guide;
-        const float* pixels = &plane((first + patch - 1) * kPatchStep, row * kPatchStep + line);
-        prefetch_run(lanes, pixels + kPatchStep * plane.stride);
-        transform_row(lanes, pixels, scratch.inputs[row & 1][input][line], patch);
-        if (i < kPacks && row >= top) set_weights(lanes, scratch, first, row, patch);
+      Half& upper = scratch.halves[~row & 1];
+      Half& lower = scratch.halves[row & 1];
+      for_packs(team, kPacks * kPatchStep, [&](auto lanes, int i) {
+        const int patch = patch_of(i, kPatchStep);
+        const int line = part_of(i, kPatchStep);
+
+        const int x = (first + patch - 1) * kPatchStep;
+        transform_row(lanes, mean, x, row * kPatchStep + line, lower.mean[line], patch);
+        transform_row(lanes, guide, x, row * kPatchStep + line, lower.guide[line], patch);
+      });
+      for_packs(team, kPacks * kCell, [&](auto lanes, int i) {
+        const int patch = patch_of(i, kCell);
+        const int u = part_of(i, kCell);
+        begin_column(lanes, lower, patch, u);
       });
       if (row < top) continue;
+      for_packs(team, kPacks, [&](auto lanes, int pack) {
+        set_weights(lanes, scratch, upper, lower, first, row, pack * kPackSize);
+      });
       for_packs(team, kPacks * kCell, [&](auto lanes, int i) {
-        filter_column(lanes, scratch, row, row == top, i % kPacks * kPackSize, i / kPacks);
+        const int patch = patch_of(i, kCell);
+        const int u = part_of(i, kCell);
+
+        // Most columns of a large picture hold nothing but noise, and need no transform.
+        if (u > 0 && !lanes.any_positive(lanes.load(scratch.content[u] + patch))) return;
+        filter_column(lanes, scratch, upper, lower, patch, u);
       });
       if (row == top) continue;
       for_packs(team, kPacks * kPatchStep, [&](auto lanes, int i) {
-        restore_row(lanes, scratch.summed[i / kPacks], i % kPacks * kPackSize);
+        const int patch = patch_of(i, kPatchStep);
+        const int line = part_of(i, kPatchStep);
+
+        restore_row(lanes, upper.result[line], patch);
       });
-      write_rows(team, scratch, first, row - 1);
+      write_rows(team, upper.result, first, row - 1);
     }
+  }
+
+  // A step has an item for each row, or each column, of each pack.
+  RPCA_KERNEL static int patch_of(unsigned item, unsigned parts) {
+    return static_cast<int>(item / parts * kPackSize);
+  }
+  RPCA_KERNEL static int part_of(unsigned item, unsigned parts) {
+    return static_cast<int>(item % parts);
   }
 
   template <class Lanes>
@@ -111,7 +142,10 @@ struct WienerKernel {
   }
 
   template <class Lanes>
-  RPCA_KERNEL static void transform_row(Lanes lanes, const float* pixels, Run* row, int patch) {
+  RPCA_KERNEL static void transform_row(Lanes lanes, const Plane<const float>& plane, int x, int y,
+                                        Run* row, int patch) {
+    const float* pixels = &plane(x, y);
+    prefetch_run(lanes, pixels + kPatchStep * plane.stride);
     PackOf<Lanes> values[kCell];
     lanes.load_fours(pixels, values);
     lanes.load_fours(pixels + kPatchStep, values + kPatchStep);
@@ -121,7 +155,21 @@ struct WienerKernel {
   }
 
   template <class Lanes>
-  RPCA_KERNEL void set_weights(Lanes lanes, Scratch& scratch, int first, int row, int patch) const {
+  RPCA_KERNEL static void begin_column(Lanes lanes, Half& half, int patch, int u) {
+    PackOf<Lanes> own{};
+    PackOf<Lanes> led{};
+    RPCA_UNROLL
+    for (int y = 0; y < kPatchStep; ++y) {
+      own += squared(lanes.load(half.mean[y][u] + patch));
+      led += squared(lanes.load(half.guide[y][u] + patch));
+      lanes.store(half.result[y][u] + patch, lanes.all(0));
+    }
+    lanes.store(half.energy[u] + patch, kOwnContent * own + kGuideContent * led);
+  }
+
+  template <class Lanes>
+  RPCA_KERNEL void set_weights(Lanes lanes, Scratch& scratch, const Half& upper, const Half& lower,
+                               int first, int row, int patch) const {
     const auto at = [&](const Plane<const float>& plane) {
       return lanes.load(&plane(first + patch, row));
     };
@@ -132,43 +180,38 @@ struct WienerKernel {
     lanes.store(scratch.guide_weight + patch, (guided ? kGuideWeight : 0) * precision);
     lanes.store(scratch.own_weight + patch,
                 (guided ? kOwnWeight : kLoneWeight) * squared(precision));
+    RPCA_UNROLL
+    for (int u = 0; u < kCell; ++u) {
+      const auto energy = lanes.load(upper.energy[u] + patch) + lanes.load(lower.energy[u] + patch);
+      lanes.store(scratch.content[u] + patch,
+                  positive_part(energy - variance * weights.column_noise[u]));
+    }
   }
 
   template <class Lanes>
-  RPCA_KERNEL void filter_column(Lanes lanes, Scratch& scratch, int row, bool topmost, int patch,
-                                 int u) const {
+  RPCA_KERNEL void filter_column(Lanes lanes, const Scratch& scratch, Half& upper, Half& lower,
+                                 int patch, int u) const {
     using Pack = PackOf<Lanes>;
-    Pack values[kCell];
-    Pack ratios[kCell];  // one more than the ratio of signal to noise
-    const Rows* upper = scratch.inputs[~row & 1];
-    const Rows* lower = scratch.inputs[row & 1];
-    Pack energies[2] = {};
-    RPCA_UNROLL
-    for (int y = 0; y < kCell; ++y) {
-      const Rows* half = y < kPatchStep ? upper : lower;
-      values[y] = lanes.load(half[0][y % kPatchStep][u] + patch);
-      ratios[y] = lanes.load(half[1][y % kPatchStep][u] + patch);
-      energies[0] += squared(values[y]);
-      energies[1] += squared(ratios[y]);
-    }
-    // Most columns of a large picture hold nothing but noise, and need no transform.
-    const Pack noise_energy = lanes.load(scratch.noise + patch) * weights.column_noise[u];
-    const Pack content = energies[0] * kOwnContent + energies[1] * kGuideContent - noise_energy;
-    if (u > 0 && !lanes.any_positive(content)) {
+    const auto transform = [&](const Rows& above, const Rows& below, Pack* column) {
       RPCA_UNROLL
-      for (Pack& value : values) value = Pack{};
-      overlap(lanes, scratch, topmost, patch, u, values);
-      return;
-    }
-    forward_dct(ratios);
-    const Pack belief =
-        positive_part(content) / (positive_part(content) + kContentScale * noise_energy);
+      for (int y = 0; y < kPatchStep; ++y) {
+        column[y] = lanes.load(above[y][u] + patch);
+        column[y + kPatchStep] = lanes.load(below[y][u] + patch);
+      }
+      forward_dct(column);
+    };
+    const Pack content = lanes.load(scratch.content[u] + patch);
+    const Pack belief = content / (content + kContentScale * weights.column_noise[u] *
+                                                 lanes.load(scratch.noise + patch));
+    Pack ratios[kCell];  // one more than the ratio of signal to noise
+    transform(upper.guide, lower.guide, ratios);
     const Pack led = belief * lanes.load(scratch.guide_weight + patch);
     RPCA_UNROLL
     for (int v = 0; v < kCell; ++v) {
       ratios[v] = 1 + led * weights.guide[u][v] * squared(ratios[v]);
     }
-    forward_dct(values);
+    Pack values[kCell];
+    transform(upper.mean, lower.mean, values);
     const Pack own = belief * lanes.load(scratch.own_weight + patch);
     const Pack level = values[0];
     RPCA_UNROLL
@@ -178,19 +221,11 @@ struct WienerKernel {
     }
     if (u == 0) values[0] = level;
     inverse_dct(values);
-    overlap(lanes, scratch, topmost, patch, u, values);
-  }
-
-  template <class Lanes, class Pack>
-  RPCA_KERNEL static void overlap(Lanes lanes, Scratch& scratch, bool topmost, int patch, int u,
-                                  const Pack* values) {
     RPCA_UNROLL
     for (int y = 0; y < kPatchStep; ++y) {
-      float* pending = scratch.pending[y][u] + patch;
-      if (!topmost) {
-        lanes.store(scratch.summed[y][u] + patch, lanes.load(pending) + window(y) * values[y]);
-      }
-      lanes.store(pending, window(y + kPatchStep) * values[y + kPatchStep]);
+      float* overlapped = upper.result[y][u] + patch;
+      lanes.store(overlapped, lanes.load(overlapped) + window(y) * values[y]);
+      lanes.store(lower.result[y][u] + patch, window(y + kPatchStep) * values[y + kPatchStep]);
     }
   }
 
@@ -207,16 +242,19 @@ struct WienerKernel {
   // Four pixels are the right half of one patch and the left half of the next. The strip has one
   // patch more than it has fours, so its last pack repeats a lane of the one before.
   template <class Team>
-  RPCA_KERNEL void write_rows(Team& team, const Scratch& scratch, int first, int row) const {
+  RPCA_KERNEL void write_rows(Team& team, const Rows& rows, int first, int row) const {
     for_packs(team, kPacks * kPatchStep, [&](auto lanes, int i) {
-      const int patch = lesser(i % kPacks * kPackSize, kPatches - 1 - kPackSize);
-      const Run* halves = scratch.summed[i / kPacks];
+      const int start = patch_of(i, kPatchStep);
+      const int line = part_of(i, kPatchStep);
+
+      const int patch = lesser(start, kPatches - 1 - kPackSize);
+      const Run* halves = rows[line];
       PackOf<decltype(lanes)> four[kPatchStep];
       RPCA_UNROLL
       for (int x = 0; x < kPatchStep; ++x) {
         four[x] = lanes.load(halves[x + kPatchStep] + patch) + lanes.load(halves[x] + patch + 1);
       }
-      float* pixels = &output((first + patch) * kPatchStep, row * kPatchStep + i / kPacks);
+      float* pixels = &output((first + patch) * kPatchStep, row * kPatchStep + line);
       prefetch_run(lanes, pixels + kPatchStep * output.stride);
       lanes.store_fours(pixels, four);
     });
