@@ -55,58 +55,58 @@ struct PlaneFlow {
   }
 };
 
-// The sources have mirrored borders. All the planes have the same size.
-template <int N>
+// The source has mirrored borders, and the target's size.
 struct CompensateKernel {
   static constexpr int kThreadsPerCell = kPackSize;
   static constexpr int kBefore = kTaps / 2 - 1;
 
-  Vec<Plane<const float>, N> sources;
-  Vec<Plane<float>, N> targets;
+  Plane<const float> source;
+  Plane<float> target;
   PlaneFlow flow;
-  const Taps* taps;
+  const Taps* taps;  // without them, cells move by whole pixels
   bool skip_still = false;
 
-  RPCA_KERNEL static int position(int cell, float offset, int size) {
-    return clamped(cell * kCell * kPhases + rounded(offset * kPhases), -kCell * kPhases,
-                   size * kPhases);
+  RPCA_KERNEL int position(int cell, float offset, int size) const {
+    const int phases = taps != nullptr ? rounded(offset * kPhases) : rounded(offset) * kPhases;
+    return clamped(cell * kCell * kPhases + phases, -kCell * kPhases, size * kPhases);
   }
 
   template <class Team>
   RPCA_KERNEL void operator()(Team& team, int first, int count, int row) const {
-    for_packs(team, count, [&](auto lanes, int i) {
-      const int column = first + i;
-      if (skip_still && !flow.moves(column, row)) return;
-      const Vec<float, 2> offset = flow(column, row);
-      const int x = position(column, offset[0], sources[0].width);
-      const int y = position(row, offset[1], sources[0].height);
-      for (int n = 0; n < N; ++n) {
-        const Plane<const float> from =
-            sources[n].window(x >> kPhaseBits, y >> kPhaseBits, kCell, kCell);
-        const Plane<float> to = targets[n].window(column * kCell, row * kCell, kCell, kCell);
-        // The rows above these were read for the last row of cells.
-        prefetch_cell(lanes, from.row(kTaps / 2), from.stride, column);
-        prefetch_cell(lanes, to.data, to.stride, column);
-        if (((x | y) & (kPhases - 1)) == 0) {
-          copy_cell(lanes, from, to, 0, 0);
-        } else {
-          interpolate(lanes, from, to, taps[x & (kPhases - 1)], taps[y & (kPhases - 1)]);
-        }
-      }
-    });
+    // Left to itself, GCC makes this a function of its own, without AVX2.
+    for_packs(
+        team, count, [&](auto lanes, int i) __attribute__((always_inline)) {
+          const int column = first + i;
+          if (skip_still && !flow.moves(column, row)) return;
+          const Vec<float, 2> offset = flow(column, row);
+          const int x = position(column, offset[0], source.width);
+          const int y = position(row, offset[1], source.height);
+          const Plane<const float> from =
+              source.window(x >> kPhaseBits, y >> kPhaseBits, kCell, kCell);
+          const Plane<float> to = target.window(column * kCell, row * kCell, kCell, kCell);
+          prefetch_cell(lanes, to.data, to.stride, column);
+          if (((x | y) & (kPhases - 1)) == 0) {
+            prefetch_cell(lanes, from.data, from.stride, column);
+            copy_cell(lanes, from, to, 0, 0);
+          } else {
+            // The rows above these were read for the last row of cells.
+            prefetch_cell(lanes, from.row(kTaps / 2), from.stride, column);
+            interpolate(lanes, from, to, taps[x & (kPhases - 1)], taps[y & (kPhases - 1)]);
+          }
+        });
   }
 
   template <class Lanes>
   RPCA_KERNEL static void interpolate(Lanes lanes, Plane<const float> from, Plane<float> to,
                                       const Taps& across, const Taps& down) {
     PackOf<Lanes> rows[kCell + kTaps - 1];
-    const float* source = &from(-kBefore, -kBefore);
+    const float* line = &from(-kBefore, -kBefore);
     RPCA_UNROLL
     for (auto& sum : rows) {
-      sum = across[0] * lanes.load(source);
+      sum = across[0] * lanes.load(line);
       RPCA_UNROLL
-      for (int i = 1; i < kTaps; ++i) sum += across[i] * lanes.load(source + i);
-      source += from.stride;
+      for (int i = 1; i < kTaps; ++i) sum += across[i] * lanes.load(line + i);
+      line += from.stride;
     }
     const Taps weights = down;
     RPCA_UNROLL
@@ -119,19 +119,18 @@ struct CompensateKernel {
   }
 };
 
-// Brings the cells that a CompensateKernel with skip_still has written back to its sources.
+// Brings the cells that a CompensateKernel with skip_still has written back to its source.
 struct KeepMovedKernel {
   static constexpr int kThreadsPerCell = kPackSize;
 
-  Vec<Plane<float>, 2> moved;
-  Vec<Plane<float>, 2> pictures;
+  Plane<const float> moved;
+  Plane<float> picture;
   PlaneFlow flow;
 
   template <class Team>
   RPCA_KERNEL void operator()(Team& team, int first, int count, int row) const {
     for_packs(team, count, [&](auto lanes, int i) {
-      if (!flow.moves(first + i, row)) return;
-      for (int n = 0; n < 2; ++n) copy_cell(lanes, moved[n], pictures[n], first + i, row);
+      if (flow.moves(first + i, row)) copy_cell(lanes, moved, picture, first + i, row);
     });
   }
 };

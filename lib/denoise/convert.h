@@ -154,9 +154,10 @@ void export_planes(Executor& executor, const Result& result, FieldRows rows,
     for (int p = 0; p < layout_of(frame.format(), rows).plane_count; ++p) {
       const Plane<float> source = result.planes[p];
       with_unclip(result.clipping[p], 1, [&](auto unclip) {
-        executor.for_each(source.width, source.height,
-                          ExportKernel<T, decltype(unclip)>{source, rows.of(frame.component<T>(p)),
-                                                            unclip, Quantiser<T>(pixels)});
+        for_each_reading_ahead(
+            executor, source.width, source.height,
+            ExportKernel<T, decltype(unclip)>{source, rows.of(frame.component<T>(p)), unclip,
+                                              Quantiser<T>(pixels)});
       });
     }
   });

@@ -137,7 +137,12 @@ struct ImpulseKernel {
   RPCA_KERNEL void clean(Lanes lanes, int x, int y, Pack limit) const {
     const Pack value = lanes.load(&source(x, y));
     const Pack expected = lanes.load(&prediction(x, y));
-    const Pack surprise = predicted ? magnitude(value - expected) : lanes.all(INFINITY);
+    const auto from = [&](int i, int j) {
+      return magnitude(value - lanes.load(&source(x + i, y + j)));
+    };
+    // An impulse is far from all but two of its neighbours, and so from one of any three.
+    const Pack surprise = predicted ? magnitude(value - expected)
+                                    : greater(greater(from(-1, 0), from(1, 0)), from(0, 1));
     if (!lanes.any_positive(surprise - limit)) {
       lanes.store(&target.pixels(x, y), value);
       return;

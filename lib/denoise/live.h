@@ -121,21 +121,27 @@ class LiveFilter {
     return {motion_.flow(), layout_.planes[p].shift_x, layout_.planes[p].shift_y};
   }
 
-  // Moves the mean and the last output onto this frame. Either way gives the same pictures.
+  // Either way gives the same picture.
+  void move(Picture& picture, int p, const Taps* taps) {
+    const PlaneShape& shape = layout_.planes[p];
+    const Plane<float> moved = spare(p, 1).plane();
+    for_cells(executor_, shape.width, shape.height,
+              CompensateKernel{picture[p], moved, flow_of(p), taps, mostly_still_});
+    if (mostly_still_) {
+      for_cells(executor_, shape.width, shape.height,
+                KeepMovedKernel{moved, picture[p], flow_of(p)});
+    } else {
+      picture.swap(p, spare(p, 1));
+    }
+  }
+
+  // Moves the mean and the last output onto this frame. The output only guides, for which whole
+  // pixels are enough, unless dense impulses are to be filled from it.
   void predict(int p) {
     const PlaneShape& shape = layout_.planes[p];
     const PlaneFlow flow = flow_of(p);
-    const Vec<Plane<float>, 2> moved{{spare(p, 0).plane(), spare(p, 1).plane()}};
-    for_cells(
-        executor_, shape.width, shape.height,
-        CompensateKernel<2>{{{mean_[p], output_[p]}}, moved, flow, taps_.data(), mostly_still_});
-    if (mostly_still_) {
-      for_cells(executor_, shape.width, shape.height,
-                KeepMovedKernel{moved, {{mean_[p], output_[p]}}, flow});
-    } else {
-      mean_.swap(p, spare(p, 0));
-      output_.swap(p, spare(p, 1));
-    }
+    move(output_, p, ImpulseRule(noise_[p]).dense ? taps_.data() : nullptr);
+    move(mean_, p, taps_.data());
     mirror_borders<kCell>(executor_, output_[p]);
     executor_.for_each(shape.cell_columns() + 1, shape.cell_rows() + 1,
                        CarryUncertaintyKernel{patches(uncertainty_[p], p), moved_uncertainty_, flow,

@@ -98,7 +98,7 @@ class MotionEstimator {
   void reduce(Executor& executor, Plane<float> source, PaddedPlane Level::*pyramid) {
     for (std::size_t i = 1; i < levels_.size(); ++i) {
       const Plane<float> target = (levels_[i].*pyramid).plane();
-      executor.for_each(target.width, target.height, HalveKernel{source, target});
+      for_each_reading_ahead<2>(executor, target.width, target.height, HalveKernel{source, target});
       mirror_borders<kBorder>(executor, target);
       source = target;
     }

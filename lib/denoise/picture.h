@@ -144,6 +144,37 @@ RPCA_KERNEL void prefetch_cell(Lanes lanes, const float* cell, std::ptrdiff_t st
   for (int y = 0; y < kCell / 2; ++y) lanes.prefetch(cell + (2 * y + column % 2) * stride + kAhead);
 }
 
+// Runs kernel(x, y) like for_each, and asks early for what it will read: a CPU does not look far
+// enough ahead by itself. Pixel (x, y) reads the Scale x Scale pixels from Scale * (x, y).
+template <class Kernel, int Scale>
+struct ReadingAhead {
+  using Scratch = NoScratch;
+  static constexpr int kRun = 128;
+  static constexpr int kLine = 16;
+
+  Kernel kernel;
+  int width;
+
+  template <class Team>
+  RPCA_KERNEL void operator()(Team& team, Scratch& /*scratch*/, int /*column*/, int y) const {
+    for (int left = 0; left < width; left += kRun) {
+      for_packs(team, 1, [&](auto lanes, int) {
+        RPCA_UNROLL
+        for (int i = 0; i < Scale * Scale * kRun / kLine; ++i) {
+          lanes.prefetch(
+              &kernel.source(Scale * left + i / Scale * kLine, Scale * (y + 1) + i % Scale));
+        }
+      });
+      team.for_each(lesser(+kRun, width - left), 1, [&](int x, int) { kernel(left + x, y); });
+    }
+  }
+};
+
+template <int Scale = 1, class Executor, class Kernel>
+void for_each_reading_ahead(Executor& executor, int width, int height, const Kernel& kernel) {
+  executor.for_tiles(1, height, ReadingAhead<Kernel, Scale>{kernel, width});
+}
+
 template <class Lanes>
 RPCA_KERNEL void copy_cell(Lanes lanes, Plane<const float> from, Plane<float> to, int column,
                            int row) {

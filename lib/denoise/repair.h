@@ -111,14 +111,14 @@ class Repairer {
     const Plane<float> moved = bench.planes[i]->plane(shape);
     fetch(witness(i), p, staging, load);
     mirror_borders<kBorder>(executor_, staging);
-    const CompensateKernel<1> kernel{
-        {{staging}}, {{moved}}, {flows_[i].flow(), shape.shift_x, shape.shift_y}, bench.taps};
+    const CompensateKernel kernel{
+        staging, moved, {flows_[i].flow(), shape.shift_x, shape.shift_y}, bench.taps};
     if (p == 0) {
       for_cells(executor_, shape.width, shape.height, kernel);
       mirror_borders<kCell>(executor_, moved);
     } else {
       for_cells(executor_, shape.width, shape.height,
-                CellsNearDamage<CompensateKernel<1>>{kernel, marks(shape)});
+                CellsNearDamage<CompensateKernel>{kernel, marks(shape)});
     }
     return moved;
   }

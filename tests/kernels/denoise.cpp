@@ -62,10 +62,9 @@ RPCA_LOOP_TEST(motion_is_found_and_undone, 3) {
     motion.set_current(executor, now.plane());
     motion.estimate(executor, before.plane());
     const auto taps = denoise::make_taps(executor);
-    denoise::for_cells(
-        executor, kWidth, kHeight,
-        denoise::CompensateKernel<1>{
-            {{before.plane()}}, {{moved.plane()}}, {motion.flow(), 0, 0}, taps.data()});
+    denoise::for_cells(executor, kWidth, kHeight,
+                       denoise::CompensateKernel{
+                           before.plane(), moved.plane(), {motion.flow(), 0, 0}, taps.data()});
     const Values flow_x = to_vector(executor, motion.flow().x);
     const Values flow_y = to_vector(executor, motion.flow().y);
     const Values result = to_vector(executor, moved.plane());
