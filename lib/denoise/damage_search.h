@@ -108,6 +108,7 @@ constexpr float kTextureDoubt = 2.4F;
 constexpr float kLocalDoubt = 7.0F;
 constexpr float kWideBar = 7.2F;
 constexpr float kDisputeCap = 100.0F;
+constexpr int kBlotchReach = 3;  // of the square in which the witnesses are heard
 
 // A scratch has 10 of 15 rows that stand out, with nearly one value.
 constexpr float kLineContrast = 30.0F;
@@ -119,8 +120,7 @@ using Mask = Plane<std::uint8_t>;
 constexpr int kCore = 1;
 constexpr int kFringe = 2;
 
-// Sets the mask, and marks its cells; both start as 0. Few rows of a cell get past the first
-// test, so the rest need not be fast.
+// Sets the mask, and marks its cells; both start as 0. The tests go from cheap to dear.
 struct FindDamageKernel {
   static constexpr int kThreadsPerCell = kCell;
 
@@ -138,7 +138,7 @@ struct FindDamageKernel {
       const Agreement area = wide(column, row);
       if (!is_suspect(team, column * kCell, y, area)) return;
       for (int x = column * kCell; x < lesser((column + 1) * kCell, mask.width); ++x) {
-        if (!is_damage(x, y, area)) continue;
+        if (!is_damage(team, x, y, area)) continue;
         mask(x, y) = kCore;
         atomic_max(&marks(column, row), 1);
       }
@@ -162,14 +162,15 @@ struct FindDamageKernel {
            })[0] > 0;
   }
 
-  RPCA_KERNEL bool is_damage(int x, int y, const Agreement& area) const {
+  template <class Team>
+  RPCA_KERNEL bool is_damage(Team& team, int x, int y, const Agreement& area) const {
     const float value = witnesses.picture(x, y);
     const float first = value - witnesses.first(x, y) - area.first_offset;
     const float second = value - witnesses.second(x, y) - area.second_offset;
     const float excess = beyond_both(first, second);
     const float least = kLeastDamage + kWideDoubt * area.excess;
     const float sign = second > 0 ? 1.0F : -1.0F;
-    return (excess > least && is_blotch(x, y, excess, sign, area)) ||
+    return (excess > least && is_blotch(team, x, y, excess, sign, area)) ||
            ((second_is_repaired ? sign * second : excess) > least && is_scratch(x, y, sign));
   }
 
@@ -194,23 +195,11 @@ struct FindDamageKernel {
 
   // Motion that was missed differs from both witnesses too, but then they differ from each other,
   // and have its value close by. Damage is also mostly small or thin, and black or white.
-  RPCA_KERNEL bool is_blotch(int x, int y, float excess, float sign, const Agreement& area) const {
-    constexpr int kReach = 3;
+  template <class Team>
+  RPCA_KERNEL bool is_blotch(Team& team, int x, int y, float excess, float sign,
+                             const Agreement& area) const {
     constexpr int kRing = 4;
     const float value = witnesses.picture(x, y);
-    float dispute = 0;
-    float texture = 0;
-    float novelty = excess;
-    for (int j = y - kReach; j <= y + kReach; ++j) {
-      for (int i = x - kReach; i <= x + kReach; ++i) {
-        const float first = witnesses.first(i, j) + area.first_offset;
-        const float second = witnesses.second(i, j) + area.second_offset;
-        dispute += lesser(fabsf(first - second), kDisputeCap) / squared(2 * kReach + 1);
-        texture += fabsf(witnesses.second(i + 1, j) - witnesses.second(i, j)) +
-                   fabsf(witnesses.second(i, j + 1) - witnesses.second(i, j));
-        novelty = lesser(novelty, lesser(sign * (value - first), sign * (value - second)));
-      }
-    }
     const auto stands_out = [&](int i, int j) {
       return lesser(sign * (value - witnesses.picture(x - i, y - j)),
                     sign * (value - witnesses.picture(x + i, y + j)));
@@ -218,12 +207,50 @@ struct FindDamageKernel {
     const float small = clamped(greater(stands_out(kRing, 0), stands_out(0, kRing)), 0.0F, excess);
     const float thin = clamped(greater(stands_out(1, 0), stands_out(0, 1)), 0.0F, excess);
     const float extreme = clamped((sign * (value - 128) - kExtremeStart) / 20, 0.0F, 1.0F);
-    const float evidence = excess * (1 + kExtremeWeight * extreme) +
-                           kNoveltyWeight * greater(novelty, 0.0F) + kSmallWeight * small +
-                           kThinWeight * thin;
-    return evidence > kDamageBar + kLocalDoubt * dispute +
-                          kTextureDoubt * texture / squared(2 * kReach + 1) +
-                          kWideBar * area.excess;
+    float margin = excess * (1 + kExtremeWeight * extreme) + kSmallWeight * small +
+                   kThinWeight * thin - (kDamageBar + kWideBar * area.excess);
+    // The novelty is at most the excess, so most of what is only noise fails early.
+    if (margin + kNoveltyWeight * excess <= 0) return false;
+    margin -= local_doubt(team, x, y, area);
+    if (margin + kNoveltyWeight * excess <= 0) return false;
+    return margin + kNoveltyWeight * novelty(x, y, sign, area) > 0;
+  }
+
+  // From the witnesses' dispute and texture. Each lane has a column of the square around the pixel.
+  template <class Team>
+  RPCA_KERNEL float local_doubt(Team& team, int x, int y, const Agreement& area) const {
+    constexpr int kSide = 2 * kBlotchReach + 1;
+    return sum_lanes<1>(team,
+                        [&](auto lanes, auto* sum) {
+                          PackOf<decltype(lanes)> doubt{};
+                          for (int row = y - kBlotchReach; row <= y + kBlotchReach; ++row) {
+                            const float* at = &witnesses.second(x - kBlotchReach, row);
+                            const auto second = lanes.load(at);
+                            const auto dispute =
+                                magnitude(lanes.load(&witnesses.first(x - kBlotchReach, row)) -
+                                          second + (area.first_offset - area.second_offset));
+                            const auto texture =
+                                magnitude(lanes.load(at + 1) - second) +
+                                magnitude(lanes.load(at + witnesses.second.stride) - second);
+                            doubt += kLocalDoubt * lesser(dispute, lanes.all(kDisputeCap)) +
+                                     kTextureDoubt * texture;
+                          }
+                          sum[0] += lanes.index() < float{kSide} ? doubt : lanes.all(0);
+                        })[0] /
+           squared(kSide);
+  }
+
+  // How far the pixel lies beyond all that the witnesses have around it.
+  RPCA_KERNEL float novelty(int x, int y, float sign, const Agreement& area) const {
+    const float value = witnesses.picture(x, y);
+    float least = INFINITY;
+    for (int j = y - kBlotchReach; j <= y + kBlotchReach; ++j) {
+      for (int i = x - kBlotchReach; i <= x + kBlotchReach; ++i) {
+        least = lesser(least, lesser(sign * (value - witnesses.first(i, j) - area.first_offset),
+                                     sign * (value - witnesses.second(i, j) - area.second_offset)));
+      }
+    }
+    return greater(least, 0.0F);
   }
 };
 
