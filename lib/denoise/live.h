@@ -45,10 +45,8 @@ class LiveFilter {
         device_samples_(executor, NoiseModel::kMostSamples) {
     const PlaneShape& luma = layout.planes[0];
     for (int p = 0; p < layout.plane_count; ++p) {
-      if (p > spare_index(p)) continue;
-      for (PaddedPlane& spare : spares_[p]) {
-        spare = PaddedPlane(executor, layout.planes[p].width, layout.planes[p].height);
-      }
+      if (p == spare_index(p))
+        spares_[p] = PaddedPlane(executor, layout.planes[p].width, layout.planes[p].height);
     }
     suspects_ = Image<int>(executor, luma.cell_columns(), luma.cell_rows());
     cell_noise_ = Image<float>(executor, luma.cell_columns(), luma.cell_rows());
@@ -88,7 +86,7 @@ class LiveFilter {
   }
 
   // For use by `load`. The motion estimator is free only while the luma is being loaded.
-  Workbench workbench() { return {{&spares_[0][0], &spares_[0][1]}, &motion_, taps_.data()}; }
+  Workbench workbench() { return {&spares_[0], &motion_, taps_.data()}; }
 
   const Picture& output() const { return output_; }
   const Noise& noise(int p) const { return noise_[p]; }
@@ -111,11 +109,11 @@ class LiveFilter {
     return image.plane().window(0, 0, patch_count(shape.width), patch_count(shape.height));
   }
 
-  // Planes of one size share two spare buffers, and trade places with them.
+  // Planes of one size share a spare buffer, and trade places with it.
   int spare_index(int p) const { return layout_.planes[p].shift_x; }
-  PaddedPlane& spare(int p, int i) { return spares_[spare_index(p)][i]; }
+  PaddedPlane& spare(int p) { return spares_[spare_index(p)]; }
 
-  CleanedCells cleaned(int p) { return {spare(p, 0).plane(), suspects_}; }
+  CleanedCells cleaned(int p) { return {spare(p).plane(), suspects_}; }
 
   PlaneFlow flow_of(int p) const {
     return {motion_.flow(), layout_.planes[p].shift_x, layout_.planes[p].shift_y};
@@ -124,14 +122,14 @@ class LiveFilter {
   // Either way gives the same picture.
   void move(Picture& picture, int p, const Taps* taps) {
     const PlaneShape& shape = layout_.planes[p];
-    const Plane<float> moved = spare(p, 1).plane();
+    const Plane<float> moved = spare(p).plane();
     for_cells(executor_, shape.width, shape.height,
               CompensateKernel{picture[p], moved, flow_of(p), taps, mostly_still_});
     if (mostly_still_) {
       for_cells(executor_, shape.width, shape.height,
                 KeepMovedKernel{moved, picture[p], flow_of(p)});
     } else {
-      picture.swap(p, spare(p, 1));
+      picture.swap(p, spare(p));
     }
   }
 
@@ -213,14 +211,14 @@ class LiveFilter {
   }
 
   void shrink(int p, bool guided) {
-    const Plane<float> target = spare(p, 1).plane();
+    const Plane<float> target = spare(p).plane();
     executor_.for_tiles(
         divide_up(target.width, WienerKernel::kTileWidth),
         divide_up(target.height, WienerKernel::kTileHeight),
         WienerKernel{mean_[p], guided ? output_[p] : mean_[p], patch_noise_, uncertainty_[p],
                      target, SignalWeights(noise_[p].spectrum), guided});
     mirror_borders<kBorder>(executor_, target);
-    output_.swap(p, spare(p, 1));
+    output_.swap(p, spare(p));
   }
 
   LivePlane filter(int p, Plane<float> frame, const NoiseSettings& settings) {
@@ -265,7 +263,7 @@ class LiveFilter {
   std::array<Noise, kMaxPlanes> noise_;
 
   // For the plane that is being worked on.
-  std::array<std::array<PaddedPlane, 2>, 2> spares_;
+  std::array<PaddedPlane, 2> spares_;
   Image<float> moved_uncertainty_;
   Image<float> cell_noise_;
   Image<int> suspects_;

@@ -27,6 +27,7 @@ class Repairer {
       masks_[i] = Image<std::uint8_t>(executor, luma.width, luma.height, 1);
       agreement_[i] = Image<Agreement>(executor, luma.cell_columns(), luma.cell_rows());
     }
+    spare_ = PaddedPlane(executor, luma.width, luma.height);
     marks_ = Image<int>(executor, luma.cell_columns(), luma.cell_rows(), 1);
   }
 
@@ -97,9 +98,9 @@ class Repairer {
       return target;
     };
     MotionEstimator& motion = *bench.motion;
-    motion.set_current(executor_, without_lines(current_, bench.planes[0]->plane()));
+    motion.set_current(executor_, without_lines(current_, bench.plane->plane()));
     for (int i = 0; i < 2; ++i) {
-      motion.estimate(executor_, without_lines(witness(i), bench.planes[1]->plane()));
+      motion.estimate(executor_, without_lines(witness(i), spare_.plane()));
       flows_[i].assign(executor_, motion.flow());
     }
   }
@@ -108,7 +109,7 @@ class Repairer {
   template <class Load>
   Plane<float> move(int i, int p, Plane<float> staging, const Workbench& bench, const Load& load) {
     const PlaneShape& shape = layout_.planes[p];
-    const Plane<float> moved = bench.planes[i]->plane(shape);
+    const Plane<float> moved = (i == 0 ? *bench.plane : spare_).plane(shape);
     fetch(witness(i), p, staging, load);
     mirror_borders<kBorder>(executor_, staging);
     const CompensateKernel kernel{
@@ -155,6 +156,7 @@ class Repairer {
   std::array<Image<std::uint8_t>, 2> masks_;
   std::array<Image<Agreement>, 2> agreement_;  // of each cell, and of the area around it
   Image<int> marks_;
+  PaddedPlane spare_;
   std::int64_t added_ = 0;
   std::int64_t current_ = -1;
 };

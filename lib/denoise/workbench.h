@@ -7,7 +7,7 @@
 namespace rpca::denoise {
 
 struct Workbench {
-  std::array<const PaddedPlane*, 2> planes;  // of the luma's size
+  const PaddedPlane* plane;  // of the luma's size
   MotionEstimator* motion;
   const Taps* taps;
 };
