@@ -2,8 +2,7 @@
 // have been moved onto it.
 #pragma once
 
-#include "compute/packs.h"
-#include "denoise/picture.h"
+#include "denoise/walks.h"
 
 namespace rpca::denoise {
 

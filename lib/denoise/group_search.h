@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "denoise/noise_kernels.h"
+#include "denoise/compensate.h"
 
 namespace rpca::denoise {
 

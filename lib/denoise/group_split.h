@@ -6,6 +6,7 @@
 // R = c (X'X + c I)^-1, so one small inverse does the work of a singular value decomposition.
 #pragma once
 
+#include "denoise/dct.h"
 #include "denoise/group_search.h"
 
 namespace rpca::denoise {

@@ -1,9 +1,8 @@
 // The sparse term of single pixels: finds them by rank among their neighbours, and replaces them.
 #pragma once
 
-#include "compute/packs.h"
 #include "denoise/noise_model.h"
-#include "denoise/picture.h"
+#include "denoise/walks.h"
 
 namespace rpca::denoise {
 

@@ -1,35 +1,45 @@
 // The rank-1 temporal model: a running mean along the motion, with a Kalman gain for each patch.
 #pragma once
 
-#include "denoise/noise_kernels.h"
+#include "denoise/compensate.h"
+#include "denoise/noise_model.h"
 
 namespace rpca::denoise {
 
-// A run of blocks of 4x4 pixels, one for each lane, spans this many.
-constexpr int kBlockRun = kPackSize * kPatchStep;
+constexpr float kMovingUncertainty = 0.75F;
+constexpr float kInterpolationSigma = 10.0F;  // of the noise that halves it
+constexpr float kFractionSlope = 4.5F;        // for each pixel of distance from the grid
 
-// Runs kernel(lanes, column, row) for every kPackSize blocks.
-template <class Kernel>
-struct BlockRuns {
-  using Scratch = NoScratch;
-  static constexpr int kRuns = 16;
+// Each interpolation costs the mean some detail, which matters more where there is little noise.
+inline float interpolation_doubt(const Noise& noise) {
+  return kMovingUncertainty / (1 + std::sqrt(noise.variance) / kInterpolationSigma);
+}
 
-  Kernel kernel;
-  int runs;
+// Moves a value for each patch along the motion. Run on the cells and one more column and row.
+struct CarryUncertaintyKernel {
+  Plane<const float> source;
+  Plane<float> target;
+  PlaneFlow flow;
+  int columns;
+  int rows;
+  float doubt;  // added by an interpolation far from the pixels
 
-  template <class Team>
-  RPCA_KERNEL void operator()(Team& team, Scratch& /*scratch*/, int tile, int row) const {
-    for_packs(team, lesser(kRuns, runs - tile * kRuns),
-              [&](auto lanes, int i) { kernel(lanes, (tile * kRuns + i) * kPackSize, row); });
+  RPCA_KERNEL void operator()(int x, int y) const {
+    const Vec<float, 2> offset = flow(lesser(x, columns - 1), lesser(y, rows - 1));
+    const int left = clamped(2 * x + rounded(offset[0] / kPatchStep), 0, source.width - 1);
+    const int top = clamped(2 * y + rounded(offset[1] / kPatchStep), 0, source.height - 1);
+    const int right = lesser(left + 1, source.width - 1);
+    const int bottom = lesser(top + 1, source.height - 1);
+    const float added =
+        doubt * lesser(kFractionSlope * (fabsf(offset[0] - static_cast<float>(rounded(offset[0]))) +
+                                         fabsf(offset[1] - static_cast<float>(rounded(offset[1])))),
+                       1.0F);
+    target(2 * x, 2 * y) = source(left, top) + added;
+    target(2 * x + 1, 2 * y) = source(right, top) + added;
+    target(2 * x, 2 * y + 1) = source(left, bottom) + added;
+    target(2 * x + 1, 2 * y + 1) = source(right, bottom) + added;
   }
 };
-
-template <class Executor, class Kernel>
-void for_blocks(Executor& executor, int width, int height, const Kernel& kernel) {
-  const int runs = divide_up(width, kBlockRun);
-  executor.for_tiles(divide_up(runs, BlockRuns<Kernel>::kRuns), divide_up(height, kPatchStep),
-                     BlockRuns<Kernel>{kernel, runs});
-}
 
 // For each block, the energy of the frame's difference from the mean at two scales: of pixels,
 // and of 2x2 pixels. For white noise each is its variance.

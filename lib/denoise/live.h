@@ -7,6 +7,7 @@
 #include "denoise/impulses.h"
 #include "denoise/kalman.h"
 #include "denoise/motion.h"
+#include "denoise/noise_samples.h"
 #include "denoise/wiener.h"
 #include "denoise/workbench.h"
 
@@ -56,7 +57,7 @@ class LiveFilter {
     for (Image<float>& energy : energies_) energy = patch_image(luma);
     for (int p = 0; p < layout.plane_count; ++p) {
       uncertainty_[p] = patch_image(layout.planes[p]);
-      models_[p] = NoiseModel(layout.limited_range);
+      models_[p] = NoiseModel(layout.limited_range, p > 0);
     }
     samples_.reserve(NoiseModel::kMostSamples);
   }

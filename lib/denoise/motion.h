@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "denoise/mirror.h"
 #include "denoise/motion_kernels.h"
 
 namespace rpca::denoise {

@@ -1,8 +1,7 @@
 // One level of motion estimation: whole-pixel matching, then a gradient step shared by neighbours.
 #pragma once
 
-#include "compute/packs.h"
-#include "denoise/picture.h"
+#include "denoise/walks.h"
 
 namespace rpca::denoise {
 

@@ -84,8 +84,8 @@ Noise with_sigma(Noise measured, float sigma) {
   return measured;
 }
 
-NoiseModel::NoiseModel(bool limited_range, float white)
-    : limited_range_(limited_range), white_(white) {
+NoiseModel::NoiseModel(bool limited_range, bool chroma)
+    : limited_range_(limited_range), limited_top_(chroma ? 240 : 235) {
   members_.reserve(kMostSamples);
   ranked_.reserve(kMostSamples);
 }
@@ -297,9 +297,9 @@ void NoiseModel::find_clipping(const std::vector<NoiseSample>& samples) {
     least = std::min(least, sample.least);
     greatest = std::max(greatest, sample.greatest);
   }
-  const bool limited = limited_range_ && least >= kBlack && greatest < white_ + 1;
+  const bool limited = limited_range_ && least >= kBlack && greatest < limited_top_ + 1;
   Clipping& clipping = noise_.clipping;
-  clipping = {limited ? kBlack : 0, limited ? white_ : 255};
+  clipping = {limited ? kBlack : 0, limited ? limited_top_ : 255};
   const auto used = [](const Step& step) { return step.weight > 0; };
   const auto darkest = std::find_if(steps_.begin(), steps_.end(), used);
   if (darkest == steps_.end()) return;

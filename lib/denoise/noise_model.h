@@ -66,8 +66,8 @@ class NoiseModel {
  public:
   static constexpr int kMostSamples = 1152;
 
-  // Samples may have been clipped to the limited range, whose top is `white`.
-  explicit NoiseModel(bool limited_range = false, float white = 235);
+  // Samples may have been clipped to the limited range.
+  explicit NoiseModel(bool limited_range = false, bool chroma = false);
 
   void reset();
 
@@ -106,7 +106,7 @@ class NoiseModel {
   void find_clipping(const std::vector<NoiseSample>& samples);
 
   bool limited_range_;
-  float white_;
+  float limited_top_;
   Steps steps_;
   Noise noise_;
   int falls_ = 0;            // updates in a row that found much less noise

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "denoise/chain.h"
+#include "denoise/views.h"
 
 namespace rpca {
 

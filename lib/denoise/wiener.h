@@ -2,7 +2,9 @@
 // coefficients. The last output, moved onto this frame, says which of them hold signal.
 #pragma once
 
-#include "denoise/noise_kernels.h"
+#include "compute/packs.h"
+#include "denoise/dct.h"
+#include "denoise/noise_map.h"
 
 namespace rpca::denoise {
 

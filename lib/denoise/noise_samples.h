@@ -1,30 +1,12 @@
-// Samples patches for the noise model, and spreads what it knows over the picture.
+// Measures a few cells of a plane for the noise model.
 #pragma once
 
 #include "denoise/compensate.h"
 #include "denoise/dct.h"
 #include "denoise/impulses.h"
+#include "denoise/noise_map.h"
 
 namespace rpca::denoise {
-
-// Patch (i, j) of the live filter is centred on the pixel corner (4i, 4j).
-constexpr int kPatchStep = 4;
-
-// Keeps quotients finite on a picture without noise.
-constexpr float kLeastNoise = 1e-6F;
-
-RPCA_KERNEL constexpr int patch_count(int size) { return divide_up(size, kPatchStep) + 1; }
-
-// The luma's brightness as the cells of one plane see it.
-struct CellBrightness {
-  Plane<const float> luma;
-  int shift_x;
-  int shift_y;
-
-  RPCA_KERNEL float operator()(int column, int row) const {
-    return luma(column << shift_x, row << shift_y);
-  }
-};
 
 // Takes one cell from each of `count` equal runs of the whole cells, in reading order.
 struct SampleKernel {
@@ -130,66 +112,6 @@ struct SampleKernel {
       RPCA_UNROLL
       for (int y = 0; y < kCell; ++y) to[y][x] = column[y];
     }
-  }
-};
-
-struct CellNoiseKernel {
-  CellBrightness brightness;
-  NoiseCurve curve;
-  Plane<float> noise;
-
-  RPCA_KERNEL void operator()(int x, int y) const { noise(x, y) = curve(brightness(x, y)); }
-};
-
-// For each patch, the noise of the cells under it. Run on the cells and one more column and row.
-struct PatchNoiseKernel {
-  Plane<const float> cells;
-  Plane<float> patches;
-  float gain;
-
-  RPCA_KERNEL void operator()(int x, int y) const {
-    const float here = cells.nearest(x, y);
-    const float left = cells.nearest(x - 1, y);
-    const float above = cells.nearest(x, y - 1);
-    patches(2 * x, 2 * y) = kLeastNoise + gain * 0.5F * (left + above);
-    patches(2 * x + 1, 2 * y) = kLeastNoise + gain * 0.5F * (here + above);
-    patches(2 * x, 2 * y + 1) = kLeastNoise + gain * 0.5F * (here + left);
-    patches(2 * x + 1, 2 * y + 1) = kLeastNoise + gain * here;
-  }
-};
-
-constexpr float kMovingUncertainty = 0.75F;
-constexpr float kInterpolationSigma = 10.0F;  // of the noise that halves it
-constexpr float kFractionSlope = 4.5F;        // for each pixel of distance from the grid
-
-// Each interpolation costs the mean some detail, which matters more where there is little noise.
-inline float interpolation_doubt(const Noise& noise) {
-  return kMovingUncertainty / (1 + std::sqrt(noise.variance) / kInterpolationSigma);
-}
-
-// Moves a value for each patch along the motion. Run on the cells and one more column and row.
-struct CarryUncertaintyKernel {
-  Plane<const float> source;
-  Plane<float> target;
-  PlaneFlow flow;
-  int columns;
-  int rows;
-  float doubt;  // added by an interpolation far from the pixels
-
-  RPCA_KERNEL void operator()(int x, int y) const {
-    const Vec<float, 2> offset = flow(lesser(x, columns - 1), lesser(y, rows - 1));
-    const int left = clamped(2 * x + rounded(offset[0] / kPatchStep), 0, source.width - 1);
-    const int top = clamped(2 * y + rounded(offset[1] / kPatchStep), 0, source.height - 1);
-    const int right = lesser(left + 1, source.width - 1);
-    const int bottom = lesser(top + 1, source.height - 1);
-    const float added =
-        doubt * lesser(kFractionSlope * (fabsf(offset[0] - static_cast<float>(rounded(offset[0]))) +
-                                         fabsf(offset[1] - static_cast<float>(rounded(offset[1])))),
-                       1.0F);
-    target(2 * x, 2 * y) = source(left, top) + added;
-    target(2 * x + 1, 2 * y) = source(right, top) + added;
-    target(2 * x, 2 * y + 1) = source(left, bottom) + added;
-    target(2 * x + 1, 2 * y + 1) = source(right, bottom) + added;
   }
 };
 
