@@ -12,7 +12,8 @@ endif
 kernel_suites = {
   'align': files('kernels/align.cpp', 'kernels/fft.cpp', 'kernels/jitter.cpp',
     'kernels/warp.cpp'),
-  'denoise': files('kernels/denoise.cpp'),
+  'denoise': files('kernels/denoise.cpp', 'kernels/denoise_groups.cpp',
+    'kernels/denoise_repair.cpp'),
   'executor': files('kernels/executor.cpp'),
   'imaging': files('kernels/imaging.cpp'),
   'model': files('kernels/masks.cpp', 'kernels/model.cpp'),

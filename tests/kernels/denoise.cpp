@@ -1,43 +1,17 @@
-// The denoiser's kernels against plain references.
+// The live filter's kernels against plain references.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
-#include "denoise/group_split.h"
 #include "denoise/kalman.h"
 #include "denoise/motion.h"
+#include "denoise/noise_samples.h"
 #include "denoise/wiener.h"
-#include "support/executors.h"
-#include "support/landscape.h"
+#include "kernels/denoise_planes.h"
 #include "support/test.h"
 
 namespace rpca::test {
 namespace {
-
-using denoise::PaddedPlane;
-using Values = std::vector<float>;
-
-constexpr int kWidth = 101;
-constexpr int kHeight = 43;
-constexpr denoise::PlaneShape kShape{kWidth, kHeight};
-constexpr int kPatchColumns = denoise::patch_count(kWidth);
-constexpr int kPatchRows = denoise::patch_count(kHeight);
-
-Values scene(double dx = 0, double dy = 0) {
-  return Landscape(1).view(kWidth, kHeight, pose_of(1, 1, dx, dy));
-}
-
-double at(const Values& values, int x, int y) {
-  using Mirror = denoise::MirrorKernel<1>;
-  return values[Mirror::mirrored(y, kHeight) * kWidth + Mirror::mirrored(x, kWidth)];
-}
-
-template <class Executor>
-PaddedPlane padded(Executor& executor, const Values& values) {
-  PaddedPlane image(executor, kWidth, kHeight);
-  upload(executor, values.data(), image.plane());
-  denoise::mirror_borders<denoise::kBorder>(executor, image.plane());
-  return image;
-}
 
 template <class Executor>
 Image<float> patch_values(Executor& executor, float value) {
@@ -79,6 +53,41 @@ RPCA_LOOP_TEST(motion_is_found_and_undone, 3) {
   });
 }
 
+RPCA_LOOP_TEST(without_taps_cells_move_by_whole_pixels, 2) {
+  const Values values = scene();
+  const int columns = kShape.cell_columns();
+  Values offsets[2];
+  for (int axis = 0; axis < 2; ++axis) {
+    offsets[axis] = random_values<float>(axis, columns * kShape.cell_rows(), -4, 4);
+    for (float& offset : offsets[axis]) offset *= 0.7F;
+  }
+  offsets[0][20] = offsets[1][20] = 0;
+  for_each_executor([&](auto& executor) {
+    const PaddedPlane picture = padded(executor, values);
+    const PaddedPlane moved(executor, kWidth, kHeight);
+    const Image<float> flows[] = {to_image(executor, offsets[0], columns),
+                                  to_image(executor, offsets[1], columns)};
+    const denoise::PlaneFlow flow{{flows[0], flows[1]}, 0, 0};
+    const bool in_place = index == 1;
+    denoise::for_cells(
+        executor, kWidth, kHeight,
+        denoise::CompensateKernel{picture.plane(), moved.plane(), flow, nullptr, in_place});
+    if (in_place) {
+      denoise::for_cells(executor, kWidth, kHeight,
+                         denoise::KeepMovedKernel{moved.plane(), picture.plane(), flow});
+    }
+    const Values result = to_vector(executor, (in_place ? picture : moved).plane());
+    for (int i = 0; i < kWidth * kHeight; ++i) {
+      const int x = i % kWidth;
+      const int y = i / kWidth;
+      const auto shift = [&](int axis) {
+        return static_cast<int>(std::lround(offsets[axis][y / 8 * columns + x / 8]));
+      };
+      ck_assert_double_eq(result[i], at(values, x + shift(0), y + shift(1)));
+    }
+  });
+}
+
 RPCA_TEST(change_and_blend_match_their_formulas) {
   const Values frame = noisy(scene(), 10, 1);
   const Values mean = scene();
@@ -112,6 +121,127 @@ RPCA_TEST(change_and_blend_match_their_formulas) {
       for (double& quarter : quarters) quarter *= quarter;
       ck_assert_double_eq_tol(coarse[place], quarters[0] + quarters[1] + quarters[2] + quarters[3],
                               0.01);
+    }
+  });
+}
+
+// The mean over the 2 * reach blocks on a side around the corner (x, y).
+double mean_around(const Values& energies, int x, int y, int reach) {
+  using Mirror = denoise::MirrorKernel<1>;
+  double sum = 0;
+  for (int j = y - reach; j < y + reach; ++j) {
+    for (int i = x - reach; i < x + reach; ++i) {
+      sum += energies[Mirror::mirrored(j, kPatchRows - 1) * (kPatchColumns - 1) +
+                      Mirror::mirrored(i, kPatchColumns - 1)];
+    }
+  }
+  return sum / squared(2 * reach);
+}
+
+// With no change beyond the noise, then with much.
+RPCA_LOOP_TEST(the_gain_is_kalmans_with_unexplained_change_as_doubt, 2) {
+  constexpr float kVariance = 100;
+  constexpr float kCoarseColour = 0.8F;
+  constexpr int kBlocks = (kPatchColumns - 1) * (kPatchRows - 1);
+  const int most = index == 0 ? 100 : 700;
+  const Values energies[] = {random_values<float>(0, kBlocks, 0, most),
+                             random_values<float>(1, kBlocks, 0, most)};
+  Values carried = random_values<float>(3, kPatchColumns * kPatchRows, 0, 1000);
+  for (float& variance : carried) variance = squared(variance / 1000);
+  for_each_executor([&](auto& executor) {
+    const Image<float> changes[] = {to_image(executor, energies[0], kPatchColumns - 1, 2),
+                                    to_image(executor, energies[1], kPatchColumns - 1, 2)};
+    denoise::mirror_borders<2>(executor, changes[0].plane(), changes[1].plane());
+    const Image<float> noise = patch_values(executor, kVariance);
+    const Image<float> prior = to_image(executor, carried, kPatchColumns);
+    const Image<float> gain(executor, kPatchColumns, kPatchRows);
+    executor.for_each(
+        kPatchColumns, kPatchRows,
+        denoise::GainKernel{{{changes[0], changes[1]}}, {{1, kCoarseColour}}, noise, prior, gain});
+    const Values result = to_vector(executor, gain.plane());
+    for (int i = 0; i < kPatchColumns * kPatchRows; ++i) {
+      const double rest = std::max(1.0 - carried[i] / denoise::kRestingUncertainty, 0.0);
+      const auto excess = [&](int scale, int reach, double allowance) {
+        const double energy =
+            mean_around(energies[scale], i % kPatchColumns, i / kPatchColumns, reach);
+        return std::max(energy * (scale == 0 ? 1 : kCoarseColour) / kVariance -
+                            allowance * (1 + carried[i] + denoise::kRestingAllowance * rest),
+                        0.0);
+      };
+      const double mismatch = denoise::kFineMismatch * excess(0, 1, denoise::kFineAllowance) +
+                              denoise::kCoarseMismatch * excess(1, 1, denoise::kCoarseAllowance) +
+                              denoise::kWideMismatch * excess(1, 2, denoise::kWideAllowance);
+      const double doubt = carried[i] + (index == 0 ? 0 : mismatch);
+      ck_assert_double_eq_tol(
+          result[i], std::max<double>(doubt / (doubt + 1), denoise::kLeastUncertainty), 1e-4);
+    }
+  });
+}
+
+// For each band, the mean square of one cell's cosine coefficients.
+template <class Pixel>
+std::array<double, denoise::kBands> band_energies(int cell_x, int cell_y, const Pixel& pixel) {
+  constexpr int kSizes[] = {5, 9, 21, 28};
+  std::array<double, denoise::kBands> energies{};
+  for (int n = 1; n < 64; ++n) {
+    double coefficient = 0;
+    for (int i = 0; i < 64; ++i) {
+      coefficient +=
+          basis(n % 8, i % 8) * basis(n / 8, i / 8) * pixel(8 * cell_x + i % 8, 8 * cell_y + i / 8);
+    }
+    const int band = denoise::band_of(n % 8, n / 8);
+    energies[band] += squared(coefficient) / kSizes[band];
+  }
+  return energies;
+}
+
+// Every whole cell, then one in each four. Each cell's brightness is its number, which tells it.
+RPCA_LOOP_TEST(noise_samples_match_a_plain_transform, 2) {
+  constexpr int kColumns = kWidth / 8;
+  constexpr int kCells = kColumns * (kHeight / 8);
+  const int run = index == 0 ? 1 : 4;
+  const int count = kCells / run;
+  const Values prediction = scene();
+  const Values cleaned = noisy(prediction, 5, 1);
+  Values frame = cleaned;
+  frame[3 * kWidth + 3] = 1000;
+  Values numbers(kCells);
+  std::iota(numbers.begin(), numbers.end(), 0.0F);
+  std::vector<int> used(kCells);
+  used[0] = 1;
+  for_each_executor([&](auto& executor) {
+    const PaddedPlane planes[] = {padded(executor, frame), padded(executor, cleaned),
+                                  padded(executor, prediction)};
+    const Image<int> has_impulse = to_image(executor, used, kColumns);
+    const Image<float> brightness = to_image(executor, numbers, kColumns);
+    const Image<float> zeros = patch_values(executor, 0);
+    const Image<denoise::NoiseSample> samples(executor, count);
+    executor.for_items(count, denoise::SampleKernel{planes[0].plane(),
+                                                    {planes[1].plane(), has_impulse},
+                                                    planes[2].plane(),
+                                                    zeros,
+                                                    {brightness, 0, 0},
+                                                    {{zeros.plane(), zeros.plane()}, 0, 0},
+                                                    samples.data(),
+                                                    count,
+                                                    5});
+    int taken = 0;
+    for (const denoise::NoiseSample& sample : to_vector(executor, samples.plane())) {
+      const auto cell = static_cast<int>(sample.brightness);
+      ck_assert_int_eq(cell / run, taken++);
+      const auto energies = [&](float now, float before) {
+        return band_energies(cell % kColumns, cell / kColumns, [&](int x, int y) {
+          return now * at(cleaned, x, y) + before * at(prediction, x, y);
+        });
+      };
+      const auto own = energies(1, 0);
+      const auto change = energies(1, -1);
+      for (int band = 0; band < denoise::kBands; ++band) {
+        ck_assert_double_eq_tol(sample.energy[band] / own[band], 1, 1e-3);
+        ck_assert_double_eq_tol(sample.change[band] / change[band], 1, 1e-3);
+      }
+      ck_assert_double_eq_tol(sample.predicted_energy / energies(0, 1)[0], 1, 1e-3);
+      ck_assert_double_eq(sample.impulses, cell == 0 ? 1 : 0);
     }
   });
 }
@@ -172,7 +302,8 @@ RPCA_TEST(the_wiener_step_matches_a_plain_transform) {
   });
 }
 
-RPCA_TEST(impulses_become_the_median_of_their_neighbours) {
+// With a prediction, and without.
+RPCA_LOOP_TEST(impulses_become_the_median_of_their_neighbours, 2) {
   const Values clean = noisy(Values(std::size_t{kWidth} * kHeight, 100), 3, 1);
   Values hit = clean;
   Values expected = clean;
@@ -198,55 +329,10 @@ RPCA_TEST(impulses_become_the_median_of_their_neighbours) {
       denoise::for_cells(executor, kWidth, kHeight, kernel);
     };
     run(denoise::SuspectKernel{frame.plane(), prediction.plane(), noise, used, rule});
-    run(denoise::ImpulseKernel{frame.plane(), prediction.plane(), noise, cleaned, rule, true});
+    run(denoise::ImpulseKernel{frame.plane(), prediction.plane(), noise, cleaned, rule,
+                               index == 0});
     run(denoise::KeepCleanedKernel{cleaned, frame.plane()});
     ck_assert(to_vector(executor, frame.plane()) == expected);
-  });
-}
-
-constexpr int kGroupValues = denoise::GroupKernel::kPixels * denoise::kGroupSize;
-
-// Shrinks a group that is its own pilot.
-struct ShrinkGroupKernel {
-  using Scratch = denoise::GroupKernel::Scratch;
-
-  float* group;
-  float variance;
-
-  template <class Team>
-  RPCA_KERNEL void operator()(Team& team, Scratch& scratch, int /*x*/, int /*y*/) const {
-    constexpr int kSize = denoise::kGroupSize;
-    team.for_each(kSize, kGroupValues / kSize, [&](int x, int y) {
-      scratch.pilot[y][x] = scratch.noisy[y][x] = group[y * kSize + x];
-    });
-    denoise::GroupKernel::shrink(team, scratch, variance);
-    team.for_each(kSize, kGroupValues / kSize,
-                  [&](int x, int y) { group[y * kSize + x] = scratch.result[y][x]; });
-  }
-};
-
-RPCA_TEST(a_group_has_each_singular_value_weighted) {
-  constexpr double kVariance = 50;
-  const double ridge = denoise::kRidge * 64 * kVariance;
-  const auto cosine = [](int k, int i, int size) {
-    return std::cos((i + 0.5) * k * M_PI / size) * std::sqrt(2.0 / size);
-  };
-  Values group(kGroupValues);
-  std::vector<double> expected(kGroupValues);
-  for (int k = 1; k < denoise::kGroupSize; ++k) {
-    const double value = 900.0 / (k * k);
-    for (int i = 0; i < kGroupValues; ++i) {
-      const double part = value * cosine(2 * k, i / denoise::kGroupSize, 64) *
-                          cosine(k, i % denoise::kGroupSize, denoise::kGroupSize);
-      group[i] += static_cast<float>(part);
-      expected[i] += part * value * value / (value * value + ridge);
-    }
-  }
-  for_each_executor([&](auto& executor) {
-    const Image<float> image = to_image(executor, group, kGroupValues);
-    executor.for_tiles(1, 1, ShrinkGroupKernel{image.data(), kVariance});
-    const Values result = to_vector(executor, image.plane());
-    for (int i = 0; i < kGroupValues; ++i) ck_assert_double_eq_tol(result[i], expected[i], 0.01);
   });
 }
 
