@@ -6,35 +6,37 @@
 
 namespace rpca::denoise {
 
-// Runs kernel(x, y) like for_each, and asks early for what it will read: a CPU does not look far
-// enough ahead by itself. Pixel (x, y) reads the Scale x Scale pixels from Scale * (x, y).
+// Runs kernel(x, y) like for_each, and asks early for what it will read of its `source`: a CPU does
+// not look far enough ahead by itself. Pixel (x, y) reads the Scale x Scale pixels from Scale * (x,
+// y).
 template <class Kernel, int Scale>
 struct ReadingAhead {
   using Scratch = NoScratch;
   static constexpr int kRun = 128;
-  static constexpr int kLine = 16;
+  static constexpr int kTeamSize = kRun;
+  static constexpr int kLine = 16;  // floats in a cache line
 
   Kernel kernel;
   int width;
 
   template <class Team>
-  RPCA_KERNEL void operator()(Team& team, Scratch& /*scratch*/, int /*column*/, int y) const {
-    for (int left = 0; left < width; left += kRun) {
-      for_packs(team, 1, [&](auto lanes, int) {
-        RPCA_UNROLL
-        for (int i = 0; i < Scale * Scale * kRun / kLine; ++i) {
-          lanes.prefetch(
-              &kernel.source(Scale * left + i / Scale * kLine, Scale * (y + 1) + i % Scale));
-        }
-      });
-      team.for_each(lesser(+kRun, width - left), 1, [&](int x, int) { kernel(left + x, y); });
-    }
+  RPCA_KERNEL void operator()(Team& team, Scratch& /*scratch*/, int run, int y) const {
+    const int left = run * kRun;
+    for_packs(team, 1, [&](auto lanes, int) {
+      RPCA_UNROLL
+      for (int i = 0; i < Scale * Scale * kRun / kLine; ++i) {
+        lanes.prefetch(
+            &kernel.source(Scale * left + i / Scale * kLine, Scale * (y + 1) + i % Scale));
+      }
+    });
+    team.for_each(lesser(+kRun, width - left), 1, [&](int x, int) { kernel(left + x, y); });
   }
 };
 
 template <int Scale = 1, class Executor, class Kernel>
 void for_each_reading_ahead(Executor& executor, int width, int height, const Kernel& kernel) {
-  executor.for_tiles(1, height, ReadingAhead<Kernel, Scale>{kernel, width});
+  using Runs = ReadingAhead<Kernel, Scale>;
+  executor.for_tiles(divide_up(width, Runs::kRun), height, Runs{kernel, width});
 }
 
 // Cells are worked on in rows, which is more streams than a CPU follows by itself. Two cells share
