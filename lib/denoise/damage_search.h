@@ -101,6 +101,7 @@ constexpr float kSmallWeight = 0.4F;
 constexpr float kThinWeight = 2.2F;
 constexpr float kExtremeWeight = 2.0F;
 constexpr float kExtremeStart = 90.0F;  // from mid-grey
+constexpr float kExtremeSpan = 20.0F;
 // and of the bar that it must pass.
 constexpr float kDamageBar = 5.0F;
 constexpr float kTextureDoubt = 2.4F;
@@ -118,6 +119,25 @@ using Mask = Plane<std::uint8_t>;
 
 constexpr int kCore = 1;
 constexpr int kFringe = 2;
+
+// A long upright line of one value, with nothing like it near by in the second witness.
+RPCA_KERNEL bool is_scratch(const Witnesses& witnesses, int x, int y, float sign) {
+  constexpr int kReach = 7;
+  const Plane<const float>& picture = witnesses.picture;
+  const auto on_line = [&](int row) {
+    const float value = picture(x, row);
+    float contrast = lesser(sign * (value - picture(x - kLineReach, row)),
+                            sign * (value - picture(x + kLineReach, row)));
+    for (int i = x - 1; i <= x + 1; ++i) {
+      contrast = lesser(contrast, sign * (value - witnesses.second(i, row)));
+    }
+    return fabsf(value - picture(x, y)) < kLineBar && contrast > kLineContrast;
+  };
+  if (!on_line(y)) return false;
+  int rows = 0;
+  for (int row = y - kReach; row <= y + kReach; ++row) rows += on_line(row) ? 1 : 0;
+  return rows >= kLineRows;
+}
 
 // Sets the mask, and marks its cells; both start as 0. The tests go from cheap to dear.
 struct FindDamageKernel {
@@ -169,27 +189,16 @@ struct FindDamageKernel {
     const float excess = beyond_both(first, second);
     const float least = kLeastDamage + kWideDoubt * area.excess;
     const float sign = second > 0 ? 1.0F : -1.0F;
+    // The later witness may have a scratch of its own there. But to pass over it for every line
+    // would go on erasing a real one, once erased.
+    const bool heeds_first = !second_is_repaired || extremeness(value, sign) == 0;
     return (excess > least && is_blotch(team, x, y, excess, sign, area)) ||
-           ((second_is_repaired ? sign * second : excess) > least && is_scratch(x, y, sign));
+           ((heeds_first ? excess : sign * second) > least && is_scratch(witnesses, x, y, sign));
   }
 
-  // A long upright line of one value, with nothing like it near by in the second witness.
-  RPCA_KERNEL bool is_scratch(int x, int y, float sign) const {
-    constexpr int kReach = 7;
-    const Plane<const float>& picture = witnesses.picture;
-    const auto on_line = [&](int row) {
-      const float value = picture(x, row);
-      float contrast = lesser(sign * (value - picture(x - kLineReach, row)),
-                              sign * (value - picture(x + kLineReach, row)));
-      for (int i = x - 1; i <= x + 1; ++i) {
-        contrast = lesser(contrast, sign * (value - witnesses.second(i, row)));
-      }
-      return fabsf(value - picture(x, y)) < kLineBar && contrast > kLineContrast;
-    };
-    if (!on_line(y)) return false;
-    int rows = 0;
-    for (int row = y - kReach; row <= y + kReach; ++row) rows += on_line(row) ? 1 : 0;
-    return rows >= kLineRows;
+  // From 0 to 1: how near a value is to white, or with a negative sign to black.
+  RPCA_KERNEL static float extremeness(float value, float sign) {
+    return clamped((sign * (value - kMidGrey) - kExtremeStart) / kExtremeSpan, 0.0F, 1.0F);
   }
 
   // Motion that was missed differs from both witnesses too, but then they differ from each other,
@@ -205,8 +214,7 @@ struct FindDamageKernel {
     };
     const float small = clamped(greater(stands_out(kRing, 0), stands_out(0, kRing)), 0.0F, excess);
     const float thin = clamped(greater(stands_out(1, 0), stands_out(0, 1)), 0.0F, excess);
-    const float extreme = clamped((sign * (value - 128) - kExtremeStart) / 20, 0.0F, 1.0F);
-    float margin = excess * (1 + kExtremeWeight * extreme) + kSmallWeight * small +
+    float margin = excess * (1 + kExtremeWeight * extremeness(value, sign)) + kSmallWeight * small +
                    kThinWeight * thin - (kDamageBar + kWideBar * area.excess);
     // The novelty is at most the excess, so most of what is only noise fails early.
     if (margin + kNoveltyWeight * excess <= 0) return false;

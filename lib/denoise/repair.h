@@ -3,6 +3,7 @@
 
 #include "denoise/convert.h"
 #include "denoise/damage_fill.h"
+#include "denoise/fast_movers.h"
 #include "denoise/workbench.h"
 
 namespace rpca::denoise {
@@ -28,6 +29,7 @@ class Repairer {
       agreement_[i] = Image<Agreement>(executor, luma.cell_columns(), luma.cell_rows());
     }
     spare_ = PaddedPlane(executor, luma.width, luma.height);
+    unrepaired_ = Image<std::uint8_t>(executor, luma.width, luma.height);
     marks_ = Image<int>(executor, luma.cell_columns(), luma.cell_rows(), 1);
   }
 
@@ -57,12 +59,12 @@ class Repairer {
     if (p == 0) {
       mirror_borders<kBorder>(executor_, target);
       find_damage(witnesses);
+      keep(target, unrepaired_);
       near_damage(FillDamageKernel{witnesses, agreement_[1], mask, target}, shape);
     } else {
       near_damage(FillChromaKernel{witnesses, mask, target, shape.shift_x, shape.shift_y}, shape);
     }
-    executor_.for_each(shape.width, shape.height,
-                       KeepWitnessKernel{target, kept_[current_ % 2][p]});
+    keep(target, kept(current_, p));
   }
 
   bool empty() const { return current_ + 1 == added_; }
@@ -85,7 +87,13 @@ class Repairer {
   void fetch(std::int64_t index, int p, Plane<float> target, const Load& load) {
     if (index >= current_) return load(static_cast<int>(added_ - 1 - index), p, target);
     executor_.for_each(target.width, target.height,
-                       ImportKernel<std::uint8_t>{kept_[index % 2][p], target, 1});
+                       ImportKernel<std::uint8_t>{kept(index, p), target, 1});
+  }
+
+  Plane<std::uint8_t> kept(std::int64_t index, int p) const { return kept_[index % 2][p]; }
+
+  void keep(Plane<const float> plane, Plane<std::uint8_t> target) {
+    executor_.for_each(plane.width, plane.height, KeepWitnessKernel{plane, target});
   }
 
   template <class Load>
@@ -111,6 +119,9 @@ class Repairer {
     const PlaneShape& shape = layout_.planes[p];
     const Plane<float> moved = (i == 0 ? *bench.plane : spare_).plane(shape);
     fetch(witness(i), p, staging, load);
+    // The picture's own place among those kept is free until it has been repaired.
+    if (p == 0 && i == 0) keep(staging, kept(current_, 0));
+    if (p == 0 && i == 1 && current_ == 0) keep(staging, unrepaired_);
     mirror_borders<kBorder>(executor_, staging);
     const CompensateKernel kernel{
         staging, moved, {flows_[i].flow(), shape.shift_x, shape.shift_y}, bench.taps};
@@ -144,6 +155,12 @@ class Repairer {
     fill(executor_, marks_.plane(), 0);
     for_cells(executor_, luma.width, luma.height,
               FindDamageKernel{witnesses, agreement_[1], masks_[0], marks_, current_ > 0});
+    const auto time_ratio =
+        static_cast<float>(witness(0) - current_) / static_cast<float>(witness(1) - current_);
+    const KeptPlane repaired = current_ > 0 ? kept(current_ - 1, 0) : KeptPlane{};
+    for_cells(executor_, luma.width, luma.height,
+              SpareMoversKernel{witnesses, kept(current_, 0), unrepaired_, repaired, time_ratio,
+                                masks_[0], marks_});
     for (int i = 0; i < kGrowths; ++i) {
       near_damage(GrowDamageKernel{witnesses, masks_[i % 2], masks_[1 - i % 2]}, luma);
     }
@@ -152,6 +169,7 @@ class Repairer {
   Executor& executor_;
   Layout layout_;
   std::array<std::array<Image<std::uint8_t>, kMaxPlanes>, 2> kept_;
+  Image<std::uint8_t> unrepaired_;  // the luma of the second witness
   std::array<FlowImage, 2> flows_;
   std::array<Image<std::uint8_t>, 2> masks_;
   std::array<Image<Agreement>, 2> agreement_;  // of each cell, and of the area around it

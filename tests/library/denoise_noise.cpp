@@ -155,7 +155,9 @@ RPCA_LOOP_TEST(repair_fills_damage_in_every_frame, 2) {
     for (int i = 0; i < kVideoWidth * kVideoHeight; ++i) {
       const int x = i % kVideoWidth;
       if (x == 10 + 17 * n) damaged[n][i] = n % 2 == 0 ? 250 : 5;
-      if (std::hypot(x - 95 + 15 * n, i / kVideoWidth - 15 - 9 * n) < 4) damaged[n][i] = 5;
+      // On no steady course, or it would be a ball.
+      const int blotch_x = 95 - 15 * (n * n % 7);
+      if (std::hypot(x - blotch_x, i / kVideoWidth - 15 - 9 * n) < 4) damaged[n][i] = 5;
     }
   }
   DenoiseSettings settings = preset_of(index);
@@ -163,6 +165,21 @@ RPCA_LOOP_TEST(repair_fills_damage_in_every_frame, 2) {
   ck_assert_double_lt(psnr(denoised(damaged, settings), clean), sound - 8);
   settings.repair = true;
   ck_assert_double_gt(psnr(denoised(damaged, settings), clean), sound - 1);
+}
+
+RPCA_TEST(repair_keeps_a_fast_ball) {
+  Video clean = pan(12, 6, 0);
+  for (int n = 0; n < 6; ++n) {
+    for (int i = 0; i < kVideoWidth * kVideoHeight; ++i) {
+      if (std::hypot(i % kVideoWidth - 15 - 15 * n, i / kVideoWidth - 20 - 7 * n) < 4)
+        clean[n][i] = 250;
+    }
+  }
+  const Video noisy = with_noise(clean, 4);
+  DenoiseSettings settings;
+  const double plain = psnr(denoised(noisy, settings), clean);
+  settings.repair = true;
+  ck_assert_double_gt(psnr(denoised(noisy, settings), clean), plain - 0.2);
 }
 
 }  // namespace
