@@ -2,7 +2,7 @@
 // have been moved onto it.
 #pragma once
 
-#include "denoise/walks.h"
+#include "denoise/impulses.h"
 
 namespace rpca::denoise {
 
@@ -32,6 +32,17 @@ struct HideLinesKernel {
     const float right = source(x + kLineReach, y);
     const float middle = clamped(source(x, y), lesser(left, right), greater(left, right));
     target(x, y) = fabsf(source(x, y) - middle) > kHiddenLine ? middle : source(x, y);
+  }
+};
+
+// Damage draws its cells to whatever looks like it, so each takes the median motion around it.
+struct MedianMotionKernel {
+  Plane<const float> source;
+  Plane<float> target;
+
+  RPCA_KERNEL void operator()(int x, int y) const {
+    const Neighbours<float> around([&](int i, int j) { return source.nearest(x + i, y + j); });
+    target(x, y) = clamped(source(x, y), around.sorted[3], around.sorted[4]);
   }
 };
 

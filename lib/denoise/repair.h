@@ -109,7 +109,10 @@ class Repairer {
     motion.set_current(executor_, without_lines(current_, bench.plane->plane()));
     for (int i = 0; i < 2; ++i) {
       motion.estimate(executor_, without_lines(witness(i), spare_.plane()));
-      flows_[i].assign(executor_, motion.flow());
+      const Flow found = motion.flow();
+      const Flow flow = flows_[i].flow();
+      executor_.for_each(flow.x.width, flow.x.height, MedianMotionKernel{found.x, flow.x});
+      executor_.for_each(flow.y.width, flow.y.height, MedianMotionKernel{found.y, flow.y});
     }
   }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "denoise/damage_fill.h"
+#include "denoise/fast_movers.h"
 #include "kernels/denoise_planes.h"
 #include "support/test.h"
 
@@ -58,6 +59,26 @@ void near_damage(Executor& executor, const Kernel& kernel, Plane<const int> mark
   denoise::for_cells(executor, kWidth, kHeight,
                      denoise::CellsNearDamage<denoise::EachPixel<Kernel>>{{kernel, kWidth, kHeight},
                                                                           {marks, 0, 0}});
+}
+
+RPCA_TEST(motion_becomes_the_median_of_nine_cells) {
+  constexpr int kSide = 11;
+  const Values offsets = random_values<float>(1, kSide * kSide, -20, 20);
+  for_each_executor([&](auto& executor) {
+    const Image<float> source = to_image(executor, offsets, kSide);
+    const Image<float> target(executor, kSide, kSide);
+    executor.for_each(kSide, kSide, denoise::MedianMotionKernel{source, target});
+    const Values result = to_vector(executor, target.plane());
+    for (int i = 0; i < kSide * kSide; ++i) {
+      std::array<float, 9> nine{};
+      for (int n = 0; n < 9; ++n) {
+        nine[n] = offsets[std::clamp(i / kSide + n / 3 - 1, 0, kSide - 1) * kSide +
+                          std::clamp(i % kSide + n % 3 - 1, 0, kSide - 1)];
+      }
+      std::sort(nine.begin(), nine.end());
+      ck_assert_float_eq(result[i], nine[4]);
+    }
+  });
 }
 
 RPCA_TEST(agreement_is_the_limited_difference_from_each_witness) {
@@ -127,6 +148,37 @@ RPCA_TEST(a_blotch_and_a_scratch_are_found_and_a_mover_is_not) {
     for (int i = 0; i < kWidth * kHeight; ++i) {
       ck_assert_msg((found[i] & denoise::kCore) == damage[i], "at %d, %d", i % kWidth, i / kWidth);
     }
+  });
+}
+
+// A white spot at x = 50 has its like in the witnesses: on one course, off it, or in the repaired
+// one.
+RPCA_LOOP_TEST(a_spot_is_spared_if_it_keeps_a_course_or_outlived_a_repair, 3) {
+  const auto spot = [](int centre) {
+    return flags_where([=](int x, int y) { return std::hypot(x - centre, y - 22) < 3.5; });
+  };
+  Trio trio;
+  trio.picture = painted(trio.picture, spot(50), 250);
+  trio.first = painted(trio.first, spot(index == 0 ? 70 : 20), 250);
+  const Values unrepaired = painted(trio.second, spot(30), 250);
+  if (index == 2) trio.second = unrepaired;
+  for_each_executor([&](auto& executor) {
+    const TrioPlanes planes(executor, trio);
+    const auto kept = [&](const Values& values) {
+      return to_image(executor, quantised<std::uint8_t>(values, 1), kWidth);
+    };
+    const Image<std::uint8_t> witnesses[] = {kept(trio.first), kept(unrepaired), kept(trio.second)};
+    const Image<std::uint8_t> mask(executor, kWidth, kHeight, 1);
+    const Image<int> marks = cell_values(executor, 0);
+    denoise::for_cells(
+        executor, kWidth, kHeight,
+        denoise::FindDamageKernel{planes.witnesses(), planes.agreement, mask, marks, true});
+    ck_assert(to_vector(executor, mask.plane()) == spot(50));
+    denoise::for_cells(executor, kWidth, kHeight,
+                       denoise::SpareMoversKernel{planes.witnesses(), witnesses[0], witnesses[1],
+                                                  witnesses[2], -1, mask, marks});
+    ck_assert(to_vector(executor, mask.plane()) ==
+              (index == 1 ? spot(50) : Flags(trio.picture.size())));
   });
 }
 
