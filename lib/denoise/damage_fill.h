@@ -64,11 +64,11 @@ struct EachPixel {
 };
 
 struct KeepWitnessKernel {
-  Plane<const float> picture;
+  Plane<const float> source;
   Plane<std::uint8_t> witness;
 
   RPCA_KERNEL void operator()(int x, int y) const {
-    witness(x, y) = static_cast<std::uint8_t>(clamped(picture(x, y) + 0.5F, 0.0F, 255.0F));
+    witness(x, y) = static_cast<std::uint8_t>(clamped(source(x, y) + 0.5F, 0.0F, 255.0F));
   }
 };
 

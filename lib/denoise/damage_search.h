@@ -66,6 +66,12 @@ struct CellAgreementKernel {
     team.for_each_serial(count, [&](int i) {
       const int x = (first + i) * kCell;
       const auto sums = sum_lanes<3>(team, [&](auto lanes, auto* sum) {
+        const auto prefetch = [&](const Plane<const float>& plane) {
+          prefetch_cell(lanes, &plane(x, row * kCell), plane.stride, i);
+        };
+        prefetch(witnesses.picture);
+        prefetch(witnesses.first);
+        prefetch(witnesses.second);
         for (int y = row * kCell; y < (row + 1) * kCell; ++y) {
           const auto gap = [&](Plane<const float> witness) {
             return clamped(lanes.load(&witnesses.picture(x, y)) - lanes.load(&witness(x, y)),
@@ -153,6 +159,7 @@ RPCA_KERNEL bool is_scratch(const Witnesses& witnesses, int x, int y, float sign
 // Sets the mask, and marks its cells; both start as 0. The tests go from cheap to dear.
 struct FindDamageKernel {
   static constexpr int kThreadsPerCell = kCell;
+  static constexpr int kNextTile = kCellsInRun * kCell;
 
   Witnesses witnesses;
   Plane<const Agreement> wide;
@@ -180,6 +187,10 @@ struct FindDamageKernel {
   RPCA_KERNEL bool is_suspect(Team& team, int x, int y, const Agreement& area) const {
     return sum_lanes<1>(team, [&](auto lanes, auto* sum) {
              const float* at = &witnesses.picture(x, y);
+             // A tile's rows are too short for a CPU to see the next tile's coming.
+             lanes.prefetch(at + kNextTile);
+             lanes.prefetch(&witnesses.first(x + kNextTile, y));
+             lanes.prefetch(&witnesses.second(x + kNextTile, y));
              const auto value = lanes.load(at);
              const auto first = value - lanes.load(&witnesses.first(x, y)) - area.first_offset;
              const auto second = value - lanes.load(&witnesses.second(x, y)) - area.second_offset;

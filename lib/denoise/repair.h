@@ -93,7 +93,7 @@ class Repairer {
   Plane<std::uint8_t> kept(std::int64_t index, int p) const { return kept_[index % 2][p]; }
 
   void keep(Plane<const float> plane, Plane<std::uint8_t> target) {
-    executor_.for_each(plane.width, plane.height, KeepWitnessKernel{plane, target});
+    for_each_reading_ahead(executor_, plane.width, plane.height, KeepWitnessKernel{plane, target});
   }
 
   template <class Load>
@@ -101,7 +101,8 @@ class Repairer {
     const auto without_lines = [&](std::int64_t index, Plane<float> target) {
       fetch(index, 0, staging, load);
       mirror_borders<kLineReach>(executor_, staging);
-      executor_.for_each(target.width, target.height, HideLinesKernel{staging, target});
+      for_each_reading_ahead(executor_, target.width, target.height,
+                             HideLinesKernel{staging, target});
       mirror_borders<kBorder>(executor_, target);
       return target;
     };

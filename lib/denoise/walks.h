@@ -57,26 +57,27 @@ RPCA_KERNEL void copy_cell(Lanes lanes, Plane<const float> from, Plane<float> to
   }
 }
 
+constexpr int kCellsInRun = 32;
+
 // Runs kernel(team, first, count, y) on runs of `count` cells of row y that begin at `first`.
 template <class Kernel>
 struct CellRuns {
   using Scratch = NoScratch;
-  static constexpr int kCells = 32;
-  static constexpr int kTeamSize = kCells * Kernel::kThreadsPerCell;
+  static constexpr int kTeamSize = kCellsInRun * Kernel::kThreadsPerCell;
 
   Kernel kernel;
   int columns;
 
   template <class Team>
   RPCA_KERNEL void operator()(Team& team, Scratch& /*scratch*/, int run, int y) const {
-    kernel(team, run * kCells, lesser(kCells, columns - run * kCells), y);
+    kernel(team, run * kCellsInRun, lesser(kCellsInRun, columns - run * kCellsInRun), y);
   }
 };
 
 template <class Executor, class Kernel>
 void for_cells(Executor& executor, int width, int height, const Kernel& kernel) {
   const int columns = divide_up(width, kCell);
-  executor.for_tiles(divide_up(columns, CellRuns<Kernel>::kCells), divide_up(height, kCell),
+  executor.for_tiles(divide_up(columns, kCellsInRun), divide_up(height, kCell),
                      CellRuns<Kernel>{kernel, columns});
 }
 
