@@ -39,10 +39,15 @@ struct HideLinesKernel {
 struct MedianMotionKernel {
   Plane<const float> source;
   Plane<float> target;
+  int halvings;  // from the target's picture to the source's
 
   RPCA_KERNEL void operator()(int x, int y) const {
-    const Neighbours<float> around([&](int i, int j) { return source.nearest(x + i, y + j); });
-    target(x, y) = clamped(source(x, y), around.sorted[3], around.sorted[4]);
+    const auto offset = [&](int i, int j) {
+      return source.nearest((x >> halvings) + i, (y >> halvings) + j);
+    };
+    const Neighbours<float> around(offset);
+    target(x, y) = static_cast<float>(1 << halvings) *
+                   clamped(offset(0, 0), around.sorted[3], around.sorted[4]);
   }
 };
 

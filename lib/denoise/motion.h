@@ -59,11 +59,12 @@ class MotionEstimator {
     reduce(executor, current, &Level::current);
   }
 
+  // Goes no finer than the picture halved `halvings` times.
   template <class Executor>
-  void estimate(Executor& executor, Plane<float> reference) {
+  void estimate(Executor& executor, Plane<float> reference, int halvings = 0) {
     reduce(executor, reference, &Level::reference);
     Flow coarser = still_.flow();
-    for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
+    for (auto level = levels_.rbegin(); level != levels_.rend() - halvings; ++level) {
       const bool finest = level + 1 == levels_.rend();
       const auto& terms = level->terms;
       const FlowEvidence evidence{
@@ -77,7 +78,7 @@ class MotionEstimator {
     }
   }
 
-  Flow flow() const { return levels_[0].flow.flow(); }
+  Flow flow(int halvings = 0) const { return levels_[halvings].flow.flow(); }
 
   // The mean of each cell of the current picture.
   Plane<const float> cell_means() const { return levels_[kCellLevel].current.plane(); }

@@ -76,6 +76,8 @@ class Repairer {
 
  private:
   static constexpr int kTrio = 3;
+  // A larger picture still has full HD's detail, or near it, at half size.
+  static constexpr int kMostMotionPixels = 2560 * 1600;
 
   // The picture's two neighbours, the earlier last; at either end of a run, two from one side.
   std::int64_t witness(int i) const {
@@ -106,14 +108,17 @@ class Repairer {
       mirror_borders<kBorder>(executor_, target);
       return target;
     };
+    const int halvings = staging.width * staging.height > kMostMotionPixels ? 1 : 0;
     MotionEstimator& motion = *bench.motion;
     motion.set_current(executor_, without_lines(current_, bench.plane->plane()));
     for (int i = 0; i < 2; ++i) {
-      motion.estimate(executor_, without_lines(witness(i), spare_.plane()));
-      const Flow found = motion.flow();
+      motion.estimate(executor_, without_lines(witness(i), spare_.plane()), halvings);
+      const Flow found = motion.flow(halvings);
       const Flow flow = flows_[i].flow();
-      executor_.for_each(flow.x.width, flow.x.height, MedianMotionKernel{found.x, flow.x});
-      executor_.for_each(flow.y.width, flow.y.height, MedianMotionKernel{found.y, flow.y});
+      executor_.for_each(flow.x.width, flow.x.height,
+                         MedianMotionKernel{found.x, flow.x, halvings});
+      executor_.for_each(flow.y.width, flow.y.height,
+                         MedianMotionKernel{found.y, flow.y, halvings});
     }
   }
 

@@ -61,22 +61,25 @@ void near_damage(Executor& executor, const Kernel& kernel, Plane<const int> mark
                                                                           {marks, 0, 0}});
 }
 
-RPCA_TEST(motion_becomes_the_median_of_nine_cells) {
+// From a picture of the same size, and of half.
+RPCA_LOOP_TEST(motion_becomes_the_median_of_nine_cells, 2) {
   constexpr int kSide = 11;
+  const int scale = 1 << index;
+  const int side = scale * kSide;
   const Values offsets = random_values<float>(1, kSide * kSide, -20, 20);
   for_each_executor([&](auto& executor) {
     const Image<float> source = to_image(executor, offsets, kSide);
-    const Image<float> target(executor, kSide, kSide);
-    executor.for_each(kSide, kSide, denoise::MedianMotionKernel{source, target});
+    const Image<float> target(executor, side, side);
+    executor.for_each(side, side, denoise::MedianMotionKernel{source, target, index});
     const Values result = to_vector(executor, target.plane());
-    for (int i = 0; i < kSide * kSide; ++i) {
+    for (int i = 0; i < side * side; ++i) {
       std::array<float, 9> nine{};
       for (int n = 0; n < 9; ++n) {
-        nine[n] = offsets[std::clamp(i / kSide + n / 3 - 1, 0, kSide - 1) * kSide +
-                          std::clamp(i % kSide + n % 3 - 1, 0, kSide - 1)];
+        nine[n] = offsets[std::clamp(i / side / scale + n / 3 - 1, 0, kSide - 1) * kSide +
+                          std::clamp(i % side / scale + n % 3 - 1, 0, kSide - 1)];
       }
       std::sort(nine.begin(), nine.end());
-      ck_assert_float_eq(result[i], nine[4]);
+      ck_assert_float_eq(result[i], scale * nine[4]);
     }
   });
 }
