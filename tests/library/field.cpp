@@ -172,6 +172,12 @@ void night(Shot& shot) {
   shot.sigma = 5;
 }
 
+// A starved codec keeps the noise only in its key frames.
+void key_frames(Shot& shot) {
+  shot.light_all(0.25);
+  if (shot.frame % kOnset == kOnset - 1) shot.sigma = 14;
+}
+
 void rain(Shot& shot) {
   std::minstd_rand random(shot.frame * 7919 + 1);
   for (int drop = 0; drop < 12; ++drop) {
@@ -197,8 +203,9 @@ void nothing(Shot& /*shot*/) {}
 
 using Disturbance = void (*)(Shot&);
 
-constexpr Disturbance kHarmless[] = {nothing, light_step, lamp, blinding_lamp, infrared, flicker,
-                                     dusk,    night,      rain, shadow,        wind};
+constexpr Disturbance kHarmless[] = {nothing,  light_step, lamp, blinding_lamp,
+                                     infrared, flicker,    dusk, night,
+                                     rain,     shadow,     wind, key_frames};
 
 }  // namespace
 
@@ -308,6 +315,18 @@ RPCA_LOOP_TEST(a_stopped_object_is_held_and_then_absorbed, 2) {
   const Film result = film(kStop + 6 * kRate, stops, settings);
   result.assert_found(kStop + 3 * kRate, kStop + 4 * kRate - 10);
   result.assert_clear_from(kStop + 5 * kRate);
+}
+
+RPCA_TEST(a_sudden_cloud_does_not_start_the_hold_again) {
+  BackgroundSettings settings;
+  settings.hold_time = 6;
+  const auto stays = [](Shot& shot) {
+    if (shot.frame >= kOnset) shot.person(100);
+    if (shot.frame >= kOnset + 4 * kRate) shot.light_all(0.7);
+  };
+  const Film result = film(kOnset + 8 * kRate, stays, settings);
+  result.assert_found(kOnset + 5 * kRate, kOnset + 5 * kRate + 10);
+  result.assert_clear_from(kOnset + 7 * kRate);
 }
 
 // The planted background has two more basis images, too fine and too strong for any light field.

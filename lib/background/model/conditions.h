@@ -30,6 +30,10 @@ class Conditions {
 
   void follow(const Light& light, double step) {
     surprise_ = std::max(light.misfit - 2 * usual_misfit_ - kLeastSurprise, 0.0F);
+    // A codec lets far more noise into a key frame than into those between.
+    if (usual_noise_ == 0) usual_noise_ = light.noise;
+    surprise_ += std::max(light.noise - kNoiseSwing * usual_noise_, 0.0F);
+    usual_noise_ += (1 - kept(step, kUsualSeconds)) * (light.noise - usual_noise_);
     usual_misfit_ += (1 - kept(step, kUsualSeconds)) * (light.misfit - usual_misfit_);
     change_ = std::max(light.change, kSaturationShare * std::abs(light.saturation - light.gain));
     upset_ = lighting_changed() ? 1 : upset_ * kept(step, kUpsetSeconds);
@@ -59,6 +63,7 @@ class Conditions {
   static constexpr float kCutCorrelation = 0.55;
   static constexpr double kCutSeconds = 0.5;
   static constexpr float kLeastSurprise = 0.5;
+  static constexpr float kNoiseSwing = 1.25;
   static constexpr float kSuddenChange = 0.08;
   static constexpr float kSaturationShare = 0.3;
   static constexpr double kUsualSeconds = 2;
@@ -70,6 +75,7 @@ class Conditions {
 
   double unfamiliar_for_ = 0;
   float usual_misfit_ = 0;
+  float usual_noise_ = 0;
   float surprise_ = 0;
   float change_ = 0;
   float upset_ = 0;

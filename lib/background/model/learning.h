@@ -14,6 +14,7 @@ constexpr float kShadeDiscount = 0.9;
 // The ages up to which the noise learns from every frame, and the plate can be outlasted.
 constexpr float kYouthTicks = 14;
 constexpr float kUnprovenTicks = 80;
+constexpr float kLongRestTicks = 192;
 
 // One visit to a set of rows.
 struct Lesson {
@@ -129,7 +130,9 @@ struct LearnLumaKernel : Learner {
 
     const auto age = at(support);
     const auto covered = (at(cover) > kCovered - 1) & (age > 0);
-    const auto rest = covered & rests & lesson.step(at(still));
+    // A key frame or a cloud stirs a pixel once. A long rest outlives that, as a negative age.
+    const auto paused = (at(still) > fixed(kLongRestTicks, 1)) & (0 - at(still));
+    const auto rest = covered & choose(rests, lesson.step(size_of(at(still))), paused);
     at.store(still, rest);
     at.store(held, covered & lesson.step(at(held)));
 

@@ -26,6 +26,16 @@ void start_memory(Executor& executor, const Memory& memory, Yuv<const Level> pic
   reset_ages(executor, memory, 1);
 }
 
+// A paused rest is negative, and cannot be interpolated.
+struct ResumeRestKernel {
+  Plane<Age> still;
+
+  template <class Width>
+  RPCA_KERNEL void operator()(Pixels<Width> at) const {
+    at.store(still, size_of(at(still)));
+  }
+};
+
 // Takes the memory into the coordinates of `picture`, which fills the newly seen strip.
 template <class Executor>
 void move_memory(Executor& executor, const Memory& memory, const Affine& pose,
@@ -41,6 +51,7 @@ void move_memory(Executor& executor, const Memory& memory, const Affine& pose,
     const int component = c == kColorFeature ? 1 : 0;
     move(memory.noise[c].plane(), spare[component], component, Resampling::Linear);
   }
+  for_pixels(executor, memory.still.width(), memory.still.height(), ResumeRestKernel{memory.still});
   for (const Image<Level>* image : {&memory.recent, &memory.support, &memory.still}) {
     move(image->plane(), spare[0], 0, Resampling::Linear);
   }

@@ -145,9 +145,9 @@ struct Memory {
   std::array<Image<Level>, 3> noise;  // the usual reach of the residual, for each Feature
   Image<Level> recent;                // a second background of short memory, luma only
   Image<Age> support;                 // for how long the plate has been seen; 0 asks for a new one
-  Image<Age> still;                   // for how long a covered pixel has matched `recent`
-  Image<Age> held;                    // for how long it has been covered
-  Image<Level> unrest;        // how often something that goes nowhere has lately come over it
+  Image<Age> still;     // for how long a covered pixel has matched `recent`; negative if paused
+  Image<Age> held;      // for how long it has been covered
+  Image<Level> unrest;  // how often something that goes nowhere has lately come over it
   Image<std::uint8_t> cover;  // the blurred mask of the latest frame
 };
 
