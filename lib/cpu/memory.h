@@ -6,8 +6,8 @@
 
 namespace rpca {
 
-// Cuts planes from slabs of huge pages. With small pages each row of a picture misses the TLB, and
-// first use is slow. A slab is freed with the last of its planes.
+// Cuts planes from slabs of huge pages. With small pages each row of a picture misses the TLB.
+// A slab is freed with the last of its planes.
 class PlaneMemory {
  public:
   PlaneMemory() = default;
