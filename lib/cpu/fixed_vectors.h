@@ -10,18 +10,14 @@
 #endif
 
 #include "compute/fixed.h"
+#include "cpu/vector.h"
 
 namespace rpca {
-
-template <class T, int Count>
-struct GnuVector {
-  using Type [[gnu::vector_size(Count * sizeof(T))]] = T;
-};
 
 template <int Count>
 struct FixedVector {
   template <class T, int Size = Count>
-  using Vector = typename GnuVector<T, Size>::Type;
+  using Vector = VectorOf<T, Size>;
 
   using Raw = Vector<std::int16_t>;
   using Bits = Vector<std::uint16_t>;
@@ -69,14 +65,34 @@ struct FixedVector {
   }
 
   RPCA_KERNEL static void scale(Raw& value, const Raw& factor) {
-#ifdef __aarch64__
+#if defined(__aarch64__)
     value = vqrdmulhq_s16(value, factor);
+#elif defined(__x86_64__)
+    const __m128i high = _mm_mulhi_epi16(__m128i(value), __m128i(factor));
+    const __m128i low = _mm_srli_epi16(_mm_mullo_epi16(__m128i(value), __m128i(factor)), 14);
+    value = Raw(Bits(_mm_slli_epi16(high, 1)) + ((Bits(low) + 1) >> 1));
 #else
     using Wide = Vector<std::int32_t>;
     const Wide product =
         __builtin_convertvector(value, Wide) * __builtin_convertvector(factor, Wide);
     value = __builtin_convertvector((product + 0x4000) >> 15, Raw);
 #endif
+  }
+
+  // These two serve the warp.
+  RPCA_KERNEL static void add_saturated(Raw& value, const Raw& term) {
+#if defined(__aarch64__)
+    value = vqaddq_s16(value, term);
+#elif defined(__x86_64__)
+    value = Raw(_mm_adds_epi16(__m128i(value), __m128i(term)));
+#else
+    for (int i = 0; i < Count; ++i)
+      value[i] = static_cast<Fixed>(clamped(value[i] + term[i], -32768, 32767));
+#endif
+  }
+
+  RPCA_KERNEL static void take_above(Raw& value, const Raw& other, const Raw& key, Fixed limit) {
+    value = key > limit ? other : value;
   }
 
   RPCA_KERNEL static void divide(float dividend, Raw& value) {
@@ -109,6 +125,15 @@ struct WideFixed : FixedVector<16> {
 
   RPCA_AVX2 void scale(Raw& value, const Raw& factor) {
     value = Raw(_mm256_mulhrs_epi16(__m256i(value), __m256i(factor)));
+  }
+
+  RPCA_AVX2 void add_saturated(Raw& value, const Raw& term) {
+    value = Raw(_mm256_adds_epi16(__m256i(value), __m256i(term)));
+  }
+
+  RPCA_AVX2 void take_above(Raw& value, const Raw& other, const Raw& key, Fixed limit) {
+    const __m256i above = _mm256_cmpgt_epi16(__m256i(key), _mm256_set1_epi16(limit));
+    value = Raw(_mm256_blendv_epi8(__m256i(value), __m256i(other), above));
   }
 
   RPCA_AVX2 void divide(float dividend, Raw& value) {

@@ -15,7 +15,7 @@ namespace lane_fft {
 
 constexpr int kSamplesPerTask = 16 * 1024;
 constexpr int kLanes = 8;
-using Floats = float __attribute__((vector_size(4 * kLanes), aligned(32)));
+using Floats = VectorOf<float, kLanes>;
 
 struct alignas(64) Lanes {
   Floats re;

@@ -6,6 +6,7 @@
 
 #include "compute/packs.h"
 #include "cpu/team.h"
+#include "cpu/vector.h"
 
 namespace rpca {
 
@@ -18,24 +19,9 @@ struct CpuVectorTeam : CpuTeam {};
 #else
 
 template <int N>
-struct VectorTypes;
-
-template <>
-struct VectorTypes<4> {
-  using Floats = float __attribute__((vector_size(16)));
-  using Ints = int __attribute__((vector_size(16)));
-};
-
-template <>
-struct VectorTypes<8> {
-  using Floats = float __attribute__((vector_size(32)));
-  using Ints = int __attribute__((vector_size(32)));
-};
-
-template <int N>
 struct VectorLanes {
-  using Pack = typename VectorTypes<N>::Floats;
-  using Ints = typename VectorTypes<N>::Ints;
+  using Pack = VectorOf<float, N>;
+  using Ints = VectorOf<int, N>;
 
   int first;
 

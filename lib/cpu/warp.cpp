@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "cpu/executor.h"
-#include "cpu/words.h"
 
 namespace rpca {
 namespace {
@@ -48,7 +47,7 @@ RPCA_KERNEL Word word(int value) { return static_cast<Word>(value); }
 
 // One pass. Output i of a line lies `start + i * slope` steps from input i. Wide samples fill the
 // Word, so their differences are taken at half scale.
-template <class Words, Resampling Kind, bool Wide>
+template <class Width, Resampling Kind, bool Wide>
 class Pass {
  public:
   Pass(double slope, float sharpness)
@@ -73,12 +72,12 @@ class Pass {
   }
 
  private:
-  using Vector = typename Words::Vector;
-  static constexpr int kLanes = Words::kLanes;
+  using Vector = typename Width::Raw;
+  static constexpr int kLanes = Width::kCount;
 
   RPCA_KERNEL static Vector scaled(const Vector& a, const Vector& b) {
     Vector product = a;
-    Words::scale(product, b);
+    Width::scale(product, b);
     return product;
   }
 
@@ -117,15 +116,15 @@ class Pass {
         RPCA_UNROLL
         for (int shift = 1; shift <= Spread; ++shift) {
           const Word limit = word((shift + kLaneBias) * kLaneUnit - 1);
-          Words::take_above(taps[i], loaded[i + shift], at, limit);
+          Width::take_above(taps[i], loaded[i + shift], at, limit);
         }
       }
       const Vector t = (at & (kLaneUnit - 1)) << (15 - kLaneBits);
       Vector result = taps[1];
       if (Wide) {
         const Vector half = change(taps[0] >> 1, taps[1] >> 1, taps[2] >> 1, taps[3] >> 1, t);
-        Words::add_saturated(result, half);
-        Words::add_saturated(result, half);
+        Width::add_saturated(result, half);
+        Width::add_saturated(result, half);
       } else {
         result += change(taps[0], taps[1], taps[2], taps[3], t);
       }
@@ -133,14 +132,14 @@ class Pass {
     }
   }
 
-  Vector offsets_{};
-  Vector sharpness_;
+  alignas(32) Vector offsets_{};
+  alignas(32) Vector sharpness_;
   std::int64_t advance_;  // from one vector to the next
   std::int64_t lowest_;   // of a vector's lanes, from its first
   int spread_;            // the most by which the lanes' whole parts differ
 };
 
-// Between samples and the Words that the passes work on.
+// Between samples and the words that the passes work on.
 template <class T>
 struct Coding {
   explicit Coding(int significant_bits)
@@ -261,36 +260,36 @@ struct TwoPassWarp {
     }
   }
 
-  template <class Words, Resampling Kind>
+  template <class Width, Resampling Kind>
   RPCA_KERNEL void tiles(Scratch& scratch, int begin, int end) const {
-    const Pass<Words, Kind, sizeof(T) == 2> across(rows.xx - 1, options.sharpness);
-    const Pass<Words, Kind, sizeof(T) == 2> down(map.yx, options.sharpness);
+    const Pass<Width, Kind, sizeof(T) == 2> across(rows.xx - 1, options.sharpness);
+    const Pass<Width, Kind, sizeof(T) == 2> down(map.yx, options.sharpness);
     const int columns = divide_up(target.width, kTileWidth);
     for (int i = begin; i < end; ++i) {
       tile(across, down, scratch, i % columns * kTileWidth, i / columns * kTileHeight);
     }
   }
 
-  template <class Words>
+  template <class Width>
   RPCA_KERNEL void run(int begin, int end) const {
     Scratch scratch;
     if (options.resampling == Resampling::Cubic)
-      return tiles<Words, Resampling::Cubic>(scratch, begin, end);
-    tiles<Words, Resampling::Linear>(scratch, begin, end);
+      return tiles<Width, Resampling::Cubic>(scratch, begin, end);
+    tiles<Width, Resampling::Linear>(scratch, begin, end);
   }
 };
 
 // By value: the compiler then knows that no store changes the fields.
 template <class T>
 __attribute__((noinline, flatten)) void run_baseline(TwoPassWarp<T> warp, int begin, int end) {
-  warp.template run<BaselineWords>(begin, end);
+  warp.template run<BaselineFixed>(begin, end);
 }
 
 #ifdef __x86_64__
 template <class T>
 __attribute__((noinline, flatten, target("avx2,fma,bmi,bmi2"))) void run_avx2(TwoPassWarp<T> warp,
                                                                               int begin, int end) {
-  warp.template run<Avx2Words>(begin, end);
+  warp.template run<WideFixed>(begin, end);
 }
 #endif
 
