@@ -1,5 +1,5 @@
 project('rpca', 'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 0.61',
   default_options: ['cpp_std=c++17', 'buildtype=release', 'warning_level=2'])
