@@ -13,10 +13,11 @@ constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kPage = 4096;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::size_t kSlab = 4 * kHugePage;
-#ifdef __SANITIZE_ADDRESS__
-constexpr std::size_t kLeastForSlab = SIZE_MAX;  // ASan guards only what comes from the heap
-#else
 constexpr std::size_t kLeastForSlab = std::size_t{32} << 10;
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kOnlyHeap = true;  // ASan guards nothing else
+#else
+constexpr bool kOnlyHeap = false;
 #endif
 
 std::shared_ptr<void> from_heap(std::size_t bytes) {
@@ -40,7 +41,7 @@ std::shared_ptr<char> map_aligned(std::size_t bytes) {
 }  // namespace
 
 std::shared_ptr<void> PlaneMemory::allocate(std::size_t bytes) {
-  if (bytes < kLeastForSlab) return from_heap(bytes);
+  if (kOnlyHeap || bytes < kLeastForSlab) return from_heap(bytes);
   // Planes that start at the same place in a page compete for the same cache sets.
   std::size_t offset = ++planes_ * 11 * kCacheLine % kPage;
   std::shared_ptr<char> owner;
