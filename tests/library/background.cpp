@@ -61,15 +61,21 @@ RPCA_TEST(the_model_takes_at_most_ten_float_copies_of_the_frame) {
   Bytes input = photograph({gray(640, 360)});
   input.resize(packed_size(format), 128);
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // a huge page would round the count up
+  const auto run = [&] {
+    auto subtractor = BackgroundSubtractor::create({Backend::Cpu, 0, 1});
+    BackgroundSettings settings;
+    settings.rank = 1;
+    subtractor->configure(settings);
+    for (int frame = 0; frame < 100; ++frame) {
+      subtractor->push(packed_view(format, input.data()), frame / 12.5);
+      subtractor->skip();
+    }
+    return subtractor;
+  };
+  const auto first =
+      run();  // takes what is needed only once, such as an emulator's translated code
   const std::size_t before = anonymous_bytes();
-  const auto subtractor = BackgroundSubtractor::create({Backend::Cpu, 0, 1});
-  BackgroundSettings settings;
-  settings.rank = 1;
-  subtractor->configure(settings);
-  for (int frame = 0; frame < 200; ++frame) {
-    subtractor->push(packed_view(format, input.data()), frame / 25.0);
-    subtractor->skip();
-  }
+  const auto second = run();
   const std::size_t taken = anonymous_bytes() - before;
   ck_assert_uint_gt(taken, input.size());
   ck_assert_uint_le(taken, 10 * sizeof(float) * input.size());
