@@ -122,7 +122,7 @@ run_step() {
     gst-1.20) CXX=g++-11 test_gstreamer 1.20 "$elements|^kernels-" ;;
     gst-1.24 | gst-1.28)
       test_gstreamer "${1#gst-}" "$elements|^emulated-" "gst-plugins-bad=${1#gst-}" \
-        libgl-devel xorg-xorgproto
+        libdrm libegl-devel libgl-devel xorg-xorgproto
       ;;
     aarch64) test_aarch64 ;;
   esac
