@@ -5,6 +5,7 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <atomic>
 #include <cstring>
 
 namespace rpca {
@@ -13,6 +14,29 @@ namespace rpca {
 struct CpuExecutor::Threads : tbb::task_arena {
   using tbb::task_arena::task_arena;
 };
+
+namespace {
+
+// One thread's call on the pool, for as long as it lasts.
+class Caller {
+ public:
+  Caller() : count_(++callers_) {}
+  ~Caller() { --callers_; }
+  Caller(const Caller&) = delete;
+  Caller& operator=(const Caller&) = delete;
+
+  // With a stream on every core, sharing out their work only adds to it.
+  bool finds_cores_busy() const {
+    static const int cores = tbb::info::default_concurrency();
+    return count_ >= cores;
+  }
+
+ private:
+  static inline std::atomic<int> callers_{0};
+  int count_;
+};
+
+}  // namespace
 
 InstructionSet best_instruction_set() {
 #ifdef __x86_64__
@@ -54,10 +78,9 @@ FrameView CpuExecutor::stage_input(const FrameView& frame, Staging& /*staging*/)
 }
 
 void CpuExecutor::spread(int count, int grain, RangeFunction function, const void* body) {
-  if (threads_ == nullptr || count < 2 * grain) {
-    function(body, 0, count);
-    return;
-  }
+  if (threads_ == nullptr || count < 2 * grain) return function(body, 0, count);
+  const Caller caller;
+  if (caller.finds_cores_busy()) return function(body, 0, count);
   threads_->execute([&] {
     tbb::parallel_for(tbb::blocked_range<int>(0, count, grain),
                       [&](const auto& range) { function(body, range.begin(), range.end()); });
