@@ -52,7 +52,7 @@ def print_accuracy(sources: list[Path], element: str) -> None:
     rows = []
     for source in sources:
         clip, truth = labelled(source)
-        ours = through_element(element, clip)
+        ours, our_cpu = through_element(element, clip), element_cpu(element, clip)
         masks, cpu = mog2(clip)
         masks[masks < 255] = 0  # shadows
         cleaned = np.array([cv2.medianBlur(mask, 9) for mask in masks])
@@ -61,9 +61,9 @@ def print_accuracy(sources: list[Path], element: str) -> None:
             [
                 source.stem,
                 *(f"{score:.3f}" for score in rows[-1]),
-                milliseconds(ours.cpu),
+                milliseconds(our_cpu),
                 milliseconds(cpu),
-                speed_up(cpu, ours.cpu),
+                speed_up(cpu, our_cpu),
             ]
         )
     print_row(["Mean", *(f"{score:.3f}" for score in np.mean(rows, axis=0)), "", "", ""])
