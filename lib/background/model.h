@@ -83,7 +83,7 @@ class Model {
     if (!settings.freeze) {
       // Other frames have enough to do, unless they come so seldom that all are alike.
       const bool spare_time = pace != Pace::Hurried && !camera_.renewed();
-      if (spare_time || step > kHurrySeconds) learn_modes(settings);
+      learn_modes(spare_time || step > kHurrySeconds, settings);
       learn_rows(visits, light, settings);
     }
     finder_.fetch(executor_, result_.blobs);
@@ -208,13 +208,17 @@ class Model {
                  static_cast<int>(std::ceil(settings.min_area * width() * height())));
   }
 
-  void learn_modes(const ModelSettings& settings) {
+  // A delay must not move the timetable, or that could lock onto something periodic in the scene.
+  void learn_modes(bool spare_time, const ModelSettings& settings) {
     if (!modes_) return;
-    if (modes_->learning()) modes_->finish_learning(executor_);
-    if (now_ - modes_learned_at_ >= settings.history / Modes::kColumnsInHistory) {
-      modes_->start_learning(executor_, memory_, result_.frame, base_[0], lit_);
-      modes_learned_at_ = now_;
+    if (now_ - modes_due_at_ >= settings.history / Modes::kColumnsInHistory) {
+      modes_due_at_ = now_;
+      modes_due_ = true;
     }
+    if (!spare_time) return;
+    if (modes_->learning()) modes_->finish_learning(executor_);
+    if (std::exchange(modes_due_, false))
+      modes_->start_learning(executor_, memory_, result_.frame, base_[0], lit_);
   }
 
   void learn_rows(int visits, const Light& light, const ModelSettings& settings) {
@@ -253,7 +257,8 @@ class Model {
   double now_ = 0;
   double started_at_ = 0;
   double moved_at_ = -INFINITY;
-  double modes_learned_at_ = 0;
+  double modes_due_at_ = 0;
+  bool modes_due_ = false;
   bool reseated_ = false;
 };
 
