@@ -1,4 +1,4 @@
-"""Prints "N passed, N failed" for the last `meson test` in each of the given build folders."""
+"""Names what failed in the last `meson test` of each given build folder, and prints the totals."""
 import argparse
 import json
 import re
@@ -6,6 +6,9 @@ from collections import Counter
 from pathlib import Path
 
 CHECK_TOTALS = re.compile(r"^\d+%: Checks: (\d+), Failures: (\d+), Errors: (\d+)$", re.MULTILINE)
+# Check's line for a failed test, a sanitizer's verdict, or a message that GLib took as fatal.
+CAUSE = re.compile(r"^.*(?::\d+:[FE]:|SUMMARY: |runtime error: |(?:WARNING|CRITICAL) \*\*).*", re.M)
+MOST_CAUSES = 4
 
 
 def count_program(result: str, output: str) -> Counter[str]:
@@ -28,6 +31,11 @@ def main() -> None:
         with open(folder / "meson-logs" / "testlog.json", encoding="utf-8") as log:
             for program in map(json.loads, log):
                 counts += count_program(program["result"], program["stdout"])
+                if program["result"] not in ("OK", "SKIP"):
+                    print(f"{program['result']}: {program['name']}, in {folder}")
+                    output = program["stdout"] + program.get("stderr", "")
+                    for cause in CAUSE.findall(output)[:MOST_CAUSES]:
+                        print(f"  {cause}")
     counts["failed"] = max(counts["failed"], arguments.failed_steps)
     skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
     print(f"{counts['passed']} passed, {counts['failed']} failed{skipped}")
