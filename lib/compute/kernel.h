@@ -56,6 +56,13 @@ RPCA_KERNEL constexpr int divide_up(int value, int divisor) {
 
 RPCA_KERNEL int rounded(float value) { return static_cast<int>(value + copysignf(0.5F, value)); }
 
+// Starts to load a CPU's cache. A GPU hides the wait by itself.
+RPCA_KERNEL void prefetch([[maybe_unused]] const void* address) {
+#ifndef __CUDA_ARCH__
+  __builtin_prefetch(address);
+#endif
+}
+
 // Eight bytes of anything, aligned. The first is the lowest.
 using EightBytes [[gnu::may_alias]] = std::uint64_t;
 

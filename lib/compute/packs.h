@@ -48,9 +48,6 @@ struct OneLane {
     for (int i = 0; i < 4; ++i) four[i] = run[4 * lane + i];
   }
 
-  // A hint that the cache line of `value` will soon be used.
-  RPCA_KERNEL static void prefetch(const float* /*value*/) {}
-
   RPCA_KERNEL void store_fours(float* run, const Pack* four) const {
     RPCA_UNROLL
     for (int i = 0; i < 4; ++i) run[4 * lane + i] = four[i];

@@ -53,8 +53,6 @@ struct VectorLanes {
     transpose_fours(four);
   }
 
-  RPCA_KERNEL static void prefetch(const float* value) { __builtin_prefetch(value); }
-
   RPCA_KERNEL void store_fours(float* run, const Pack* four) const {
     Pack rows[4] = {four[0], four[1], four[2], four[3]};
     transpose_fours(rows);

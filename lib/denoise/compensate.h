@@ -84,13 +84,13 @@ struct CompensateKernel {
           const Plane<const float> from =
               source.window(x >> kPhaseBits, y >> kPhaseBits, kCell, kCell);
           const Plane<float> to = target.window(column * kCell, row * kCell, kCell, kCell);
-          prefetch_cell(lanes, to.data, to.stride, column);
+          prefetch_cell(to.data, to.stride, column);
           if (((x | y) & (kPhases - 1)) == 0) {
-            prefetch_cell(lanes, from.data, from.stride, column);
+            prefetch_cell(from.data, from.stride, column);
             copy_cell(lanes, from, to, 0, 0);
           } else {
             // The rows above these were read for the last row of cells.
-            prefetch_cell(lanes, from.row(kTaps / 2), from.stride, column);
+            prefetch_cell(from.row(kTaps / 2), from.stride, column);
             interpolate(lanes, from, to, taps[x & (kPhases - 1)], taps[y & (kPhases - 1)]);
           }
         });

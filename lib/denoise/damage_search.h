@@ -71,12 +71,12 @@ struct CellAgreementKernel {
     team.for_each_serial(count, [&](int i) {
       const int x = (first + i) * kCell;
       const auto sums = sum_lanes<3>(team, [&](auto lanes, auto* sum) {
-        const auto prefetch = [&](const Plane<const float>& plane) {
-          prefetch_cell(lanes, &plane(x, row * kCell), plane.stride, i);
+        const auto look_ahead = [&](const Plane<const float>& plane) {
+          prefetch_cell(&plane(x, row * kCell), plane.stride, i);
         };
-        prefetch(witnesses.picture);
-        prefetch(witnesses.first);
-        prefetch(witnesses.second);
+        look_ahead(witnesses.picture);
+        look_ahead(witnesses.first);
+        look_ahead(witnesses.second);
         for (int y = row * kCell; y < (row + 1) * kCell; ++y) {
           const auto gap = [&](Plane<const float> witness) {
             return clamped(lanes.load(&witnesses.picture(x, y)) - lanes.load(&witness(x, y)),
@@ -193,9 +193,9 @@ struct FindDamageKernel {
     return sum_lanes<1>(team, [&](auto lanes, auto* sum) {
              const float* at = &witnesses.picture(x, y);
              // A tile's rows are too short for a CPU to see the next tile's coming.
-             lanes.prefetch(at + kNextTile);
-             lanes.prefetch(&witnesses.first(x + kNextTile, y));
-             lanes.prefetch(&witnesses.second(x + kNextTile, y));
+             prefetch(at + kNextTile);
+             prefetch(&witnesses.first(x + kNextTile, y));
+             prefetch(&witnesses.second(x + kNextTile, y));
              const auto value = lanes.load(at);
              const auto first = value - lanes.load(&witnesses.first(x, y)) - area.first_offset;
              const auto second = value - lanes.load(&witnesses.second(x, y)) - area.second_offset;

@@ -97,8 +97,8 @@ struct SuspectKernel {
       const float* before = &prediction(column * kCell, row * kCell);
       const float limit = rule.squared_limit(noise(column, row));
       used(column, row) = sum_lanes<1>(team, [&](auto lanes, auto* sum) {
-                            prefetch_cell(lanes, now, source.stride, i);
-                            prefetch_cell(lanes, before, prediction.stride, i);
+                            prefetch_cell(now, source.stride, i);
+                            prefetch_cell(before, prediction.stride, i);
                             PackOf<decltype(lanes)> surprise{};
                             RPCA_UNROLL
                             for (int y = 0; y < kCell; ++y) {

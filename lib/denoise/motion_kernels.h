@@ -61,11 +61,8 @@ struct MatchKernel {
     team.for_each_serial(count, [&](int i) {
       const int column = first + i;
       Candidate best = best_guess(team, column, row);
-      sum_lanes<1>(team, [&](auto lanes, auto*) {
-        prefetch_cell(lanes, &current(column * kCell, row * kCell), current.stride, column);
-        prefetch_cell(lanes, &reference(best.left, best.top + kGradientReach), reference.stride,
-                      column);
-      });
+      prefetch_cell(&current(column * kCell, row * kCell), current.stride, column);
+      prefetch_cell(&reference(best.left, best.top + kGradientReach), reference.stride, column);
       for (int step = 0; step < steps && descend(team, column, row, best); ++step) {
       }
       weigh(team, column, row, best);

@@ -22,13 +22,10 @@ struct ReadingAhead {
   template <class Team>
   RPCA_KERNEL void operator()(Team& team, Scratch& /*scratch*/, int run, int y) const {
     const int left = run * kRun;
-    for_packs(team, 1, [&](auto lanes, int) {
-      RPCA_UNROLL
-      for (int i = 0; i < Scale * Scale * kRun / kLine; ++i) {
-        lanes.prefetch(
-            &kernel.source(Scale * left + i / Scale * kLine, Scale * (y + 1) + i % Scale));
-      }
-    });
+    RPCA_UNROLL
+    for (int i = 0; i < Scale * Scale * kRun / kLine; ++i) {
+      prefetch(&kernel.source(Scale * left + i / Scale * kLine, Scale * (y + 1) + i % Scale));
+    }
     team.for_each(lesser(+kRun, width - left), 1, [&](int x, int) { kernel(left + x, y); });
   }
 };
@@ -41,11 +38,10 @@ void for_each_reading_ahead(Executor& executor, int width, int height, const Ker
 
 // Cells are worked on in rows, which is more streams than a CPU follows by itself. Two cells share
 // their cache lines, so each asks for half the rows of one further on.
-template <class Lanes>
-RPCA_KERNEL void prefetch_cell(Lanes lanes, const float* cell, std::ptrdiff_t stride, int column) {
+RPCA_KERNEL void prefetch_cell(const float* cell, std::ptrdiff_t stride, int column) {
   constexpr int kAhead = 8 * kCell;
   RPCA_UNROLL
-  for (int y = 0; y < kCell / 2; ++y) lanes.prefetch(cell + (2 * y + column % 2) * stride + kAhead);
+  for (int y = 0; y < kCell / 2; ++y) prefetch(cell + (2 * y + column % 2) * stride + kAhead);
 }
 
 template <class Lanes>

@@ -130,10 +130,9 @@ struct WienerKernel {
     return static_cast<int>(item % parts);
   }
 
-  template <class Lanes>
-  RPCA_KERNEL static void prefetch_run(Lanes lanes, const float* pixels) {
-    lanes.prefetch(pixels + 2 * kPackSize);
-    lanes.prefetch(pixels + 4 * kPackSize);
+  RPCA_KERNEL static void prefetch_run(const float* pixels) {
+    prefetch(pixels + 2 * kPackSize);
+    prefetch(pixels + 4 * kPackSize);
   }
 
   // Overlapping halves add up to one, once the gain of the transforms is taken out.
@@ -147,7 +146,7 @@ struct WienerKernel {
   RPCA_KERNEL static void transform_row(Lanes lanes, const Plane<const float>& plane, int x, int y,
                                         Run* row, int patch) {
     const float* pixels = &plane(x, y);
-    prefetch_run(lanes, pixels + kPatchStep * plane.stride);
+    prefetch_run(pixels + kPatchStep * plane.stride);
     PackOf<Lanes> values[kCell];
     lanes.load_fours(pixels, values);
     lanes.load_fours(pixels + kPatchStep, values + kPatchStep);
@@ -257,7 +256,7 @@ struct WienerKernel {
         four[x] = lanes.load(halves[x + kPatchStep] + patch) + lanes.load(halves[x] + patch + 1);
       }
       float* pixels = &output((first + patch) * kPatchStep, row * kPatchStep + line);
-      prefetch_run(lanes, pixels + kPatchStep * output.stride);
+      prefetch_run(pixels + kPatchStep * output.stride);
       lanes.store_fours(pixels, four);
     });
   }
