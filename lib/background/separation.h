@@ -13,6 +13,11 @@ namespace rpca {
 template <class T>
 using Yuv = Vec<Plane<T>, 3>;
 
+// The same map for the chroma planes.
+inline Affine for_component(const Affine& map, int component) {
+  return component == 0 ? map : Affine::resize(0.5, 0.5) * map * Affine::resize(2, 2);
+}
+
 // A connected piece of the foreground, in the model's pixels.
 struct Blob {
   int left, top, right, bottom;  // right and bottom lie just outside

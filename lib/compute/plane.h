@@ -40,6 +40,14 @@ struct Plane {
   }
 };
 
+// Stands in for a plane of one value.
+template <class T>
+struct Flat {
+  T value;
+
+  RPCA_KERNEL T operator()(int /*x*/, int /*y*/) const { return value; }
+};
+
 // Owns a zeroed plane. `margin` more elements lie beyond each edge, for stencils to read.
 template <class T>
 class Image {

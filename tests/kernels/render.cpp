@@ -48,7 +48,7 @@ void for_each_sample(const FrameView& frame, const Function& function) {
   }
 }
 
-// An input frame, and a model of it at a third of the size in which one square is foreground.
+// An input frame, and a model of it about `ratio` times smaller in which one square is foreground.
 template <class Executor>
 class Stage {
  public:
@@ -56,9 +56,11 @@ class Stage {
   static constexpr int kModelHeight = 24;
   static constexpr double kGray = 100;  // the model's luma
 
-  Stage(Executor& executor, const PixelFormat& pixels, bool full_range)
-      : format{&pixels, 151, 71, full_range || pixels.model == ColorModel::Rgb},
-        at_rest(Affine::resize(151.0 / kModelWidth, 71.0 / kModelHeight)),
+  Stage(Executor& executor, const PixelFormat& pixels, bool full_range, int ratio)
+      : format{&pixels, ratio * kModelWidth + 1, ratio * kModelHeight - 1,
+               full_range || pixels.model == ColorModel::Rgb},
+        at_rest(
+            Affine::resize(1.0 * format.width / kModelWidth, 1.0 * format.height / kModelHeight)),
         executor_(executor),
         renderer_(executor, format, at_rest),
         matte_image_(executor, kModelWidth, kModelHeight),
@@ -121,6 +123,11 @@ class Stage {
     executor_.commit_output(staged, target);
   }
 
+  // Enough frames for a plate to learn all of its detail, and to be shown.
+  void settle(Output output, const Picture& input) {
+    for (int i = 0; i < 5; ++i) draw(output, input);
+  }
+
   // Samples that are expected to be NaN are not compared.
   void expect(const Picture& expected, double tolerance) {
     for_each_sample(packed_view(format, output_.data()), [&](int c, Point pixel,
@@ -159,10 +166,10 @@ class Stage {
 
 // Formats take turns at limited and full range.
 template <class Function>
-void for_each_stage(int index, const Function& function) {
+void for_each_stage(int index, const Function& function, int ratio = 3) {
   ck_assert_uint_eq(pixel_formats().size(), kFormats);
   for_each_executor([&](auto& executor) {
-    Stage stage(executor, pixel_formats()[index], index % 2 == 1);
+    Stage stage(executor, pixel_formats()[index], index % 2 == 1, ratio);
     function(stage);
   });
 }
@@ -275,7 +282,7 @@ RPCA_LOOP_TEST(the_plate_is_sharp_and_follows_light_and_shake, kFormats) {
     const Picture visited = [&](int c, Point p) {
       return stage.cover(p) > 0.1 ? 250 : scene(c, p);
     };
-    stage.draw(Output::Background, visited);
+    stage.settle(Output::Background, visited);
     stage.expect([&](int c, Point p) { return stage.cover(p) > 0.1 ? stage.gray(c) : NAN; }, 0.6);
     stage.place_object(2);
     stage.draw(Output::Background, visited, 2);
@@ -299,11 +306,59 @@ RPCA_LOOP_TEST(the_plate_is_sharp_and_follows_light_and_shake, kFormats) {
   });
 }
 
+// At the larger ratio, the plate moves by whole pixels.
+RPCA_LOOP_TEST(the_frame_fills_in_where_the_plate_does_not_reach, kFormats) {
+  const auto check = [](auto& stage) {
+    const auto in_model = [&](Point p) { return stage.separation.to_frame.inverse()(p); };
+    const auto depth = [&](Point p) { return std::min(in_model(p).x + 0.5, 23.5 - in_model(p).y); };
+    const Picture scene = [&](int c, Point p) {
+      if (c == 3) return stage.gray(c);
+      return depth(p) < -0.5 ? confetti(c, p) : stage.gray(c) + ripples(stage.at_rest(in_model(p)));
+    };
+    stage.place_object(-100);
+    stage.settle(Output::Background, scene);
+    stage.separation.to_frame = stage.at_rest * pose_of(50, 24, 4, -2);
+    stage.draw(Output::Background, scene);
+    stage.expect(scene, 2.5);
+  };
+  for_each_stage(index, check, index % 3 == 0 ? 3 : 5);
+}
+
+RPCA_LOOP_TEST(while_the_camera_moves_objects_are_painted_out_of_the_frame, kFormats) {
+  for_each_stage(index, [](auto& stage) {
+    stage.settle(Output::Background, confetti);
+    stage.separation.camera_moving = true;
+    stage.separation.to_frame = stage.at_rest * pose_of(50, 24, 2.4, -1);
+    const Picture scene = [&](int c, Point p) { return stage.gray(c) + (c == 3 ? 0 : ripples(p)); };
+    const Picture visited = [&](int c, Point p) {
+      return stage.cover(p) > 0.1 ? 250 : scene(c, p);
+    };
+    const Picture emptied = [&](int c, Point p) -> double {
+      if (stage.cover(p) > 0.01) return stage.gray(c);
+      return stage.cover(p) > 0 ? NAN : scene(c, p);
+    };
+    stage.draw(Output::Background, visited);
+    stage.expect(emptied, 1.1);
+
+    // No detail of the old view comes back once the camera rests.
+    stage.separation.camera_moving = false;
+    stage.separation.to_frame = stage.at_rest;
+    for (int frame = 0; frame < 6; ++frame) {
+      stage.draw(Output::Background, visited);
+      stage.expect(emptied, 1.1);
+    }
+
+    stage.separation.camera_moving = true;
+    stage.draw(Output::Composite, confetti);
+    stage.expect(confetti, 0);
+  });
+}
+
 RPCA_LOOP_TEST(the_composite_holds_the_background_still, kFormats) {
   for_each_stage(index, [](auto& stage) {
     const Picture scene = [&](int c, Point p) { return stage.gray(c) + (c == 3 ? 0 : ripples(p)); };
     stage.place_object(-100);
-    stage.draw(Output::Composite, scene);
+    stage.settle(Output::Composite, scene);
     const Bytes first = stage.output();
     stage.light(stage.kGray + 1);
     stage.draw(Output::Composite, [&](int c, Point p) { return scene(c, p) - (c == 3 ? 0 : 3); });

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
+#include "imaging/fill_outside.h"
+#include "imaging/shift_runs.h"
 #include "support/executors.h"
 #include "support/landscape.h"
 #include "support/test.h"
@@ -110,6 +113,43 @@ RPCA_LOOP_TEST(whole_shifts_keep_every_bit, 3) {
   check_warp(random_values<std::uint8_t>(index, 400, 0, 255), 40, map, {}, 0);
   check_warp(random_values<std::uint16_t>(index, 400, 0, 65535), 40, map, {}, 0);
   check_warp(random_values<Level>(index, 400, -32768, 32767), 40, map, {}, 0);
+}
+
+// Each sample holds its own position, so the result tells where it was taken from.
+RPCA_LOOP_TEST(runs_land_within_a_pixel_and_the_outside_is_filled, 12) {
+  constexpr std::uint16_t kUntouched = 0xFFFF;
+  constexpr std::uint16_t kFilled = 0xFFFE;
+  const int width = std::array{1, 31, 97, 256}[index % 4];
+  const int height = 5 + 3 * index;
+  const auto dice = random_values<int>(index, 3, -100, 100);
+  const Affine map =
+      index < 2 ? Affine{}
+                : pose_of(width, height, 0.004 * width * dice[0], 0.04 * dice[1], 0.017 * dice[2]);
+  ck_assert(suits_runs(map));
+  std::vector<std::uint16_t> positions(static_cast<std::size_t>(width) * height);
+  std::iota(positions.begin(), positions.end(), 0);
+  for_each_executor([&](auto& executor) {
+    const auto source = to_image(executor, positions, width);
+    const Image<std::uint16_t> target(executor, width, height);
+    fill(executor, target.plane(), kUntouched);
+    shift_runs(executor, source.plane(), target.plane(), map);
+    fill_outside(executor, target.plane(), map, Flat<std::uint16_t>{kFilled});
+    const auto result = to_vector(executor, target.plane());
+    for (int y = 0; y < height; ++y) {
+      for (int x = 0; x < width; ++x) {
+        const Point wanted = map({1.0 * x, 1.0 * y});
+        const double depth =
+            std::min({wanted.x, wanted.y, width - 1 - wanted.x, height - 1 - wanted.y});
+        const int found = result[y * width + x];
+        const int row = found / width;
+        const bool right = found == kFilled
+                               ? depth < -0.24
+                               : depth > -0.26 && std::abs(found % width - wanted.x) <= 1 &&
+                                     std::abs(row - wanted.y) <= 1;
+        if (!right) ck_abort_msg("%d at %d,%d", found, x, y);
+      }
+    }
+  });
 }
 
 RPCA_TEST(overshoot_saturates) {

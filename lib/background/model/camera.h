@@ -4,51 +4,10 @@
 #include "align/aligner.h"
 #include "background/model/state.h"
 #include "compute/reduce.h"
-#include "imaging/warp.h"
+#include "imaging/fill_outside.h"
 #include "rpca/background_settings.h"
 
 namespace rpca::background {
-
-// The same map for the chroma planes.
-inline Affine for_component(const Affine& map, int component) {
-  return component == 0 ? map : Affine::resize(0.5, 0.5) * map * Affine::resize(2, 2);
-}
-
-// Where `map` leads out of the picture, sets the target to fill(x, y). Item y is a row, worked on
-// from both ends.
-template <class T, class Fill>
-struct FillOutsideKernel {
-  Plane<T> target;
-  KernelAffine map;
-  Fill fill;
-
-  RPCA_KERNEL bool outside(int x, int y) const {
-    constexpr float kSlack = 0.25;
-    const float u = map.x(static_cast<float>(x), static_cast<float>(y));
-    const float v = map.y(static_cast<float>(x), static_cast<float>(y));
-    return lesser(u, v) < -kSlack || u > static_cast<float>(target.width - 1) + kSlack ||
-           v > static_cast<float>(target.height - 1) + kSlack;
-  }
-
-  RPCA_KERNEL void operator()(int y) const {
-    int left = 0;
-    for (; left < target.width && outside(left, y); ++left) target(left, y) = fill(left, y);
-    for (int x = target.width - 1; x > left && outside(x, y); --x) target(x, y) = fill(x, y);
-  }
-};
-
-template <class T>
-struct Constant {
-  T value;
-
-  RPCA_KERNEL T operator()(int /*x*/, int /*y*/) const { return value; }
-};
-
-template <class Executor, class T, class Fill>
-void fill_outside(Executor& executor, Plane<T> target, const Affine& map, const Fill& fill) {
-  executor.for_items(target.height,
-                     FillOutsideKernel<T, Fill>{target, KernelAffine::from(map), fill});
-}
 
 // How badly the slopes of two pictures match the plate's, on a few rows.
 struct MismatchKernel {

@@ -56,8 +56,8 @@ void move_memory(Executor& executor, const Memory& memory, const Affine& pose,
     move(image->plane(), spare[0], 0, Resampling::Linear);
   }
   move(memory.cover.plane(), spare_bytes, 0, Resampling::Linear);
-  fill_outside(executor, memory.support.plane(), back, Constant<Age>{1});
-  fill_outside(executor, memory.cover.plane(), back, Constant<std::uint8_t>{0});
+  fill_outside(executor, memory.support.plane(), back, Flat<Age>{1});
+  fill_outside(executor, memory.cover.plane(), back, Flat<std::uint8_t>{0});
   fill(executor, memory.held.plane(), 0);
   fill(executor, memory.unrest.plane(), 0);
 }

@@ -9,14 +9,6 @@
 
 namespace rpca::render {
 
-// Stands in for a plane of one value.
-template <class T>
-struct Flat {
-  T value;
-
-  RPCA_KERNEL T operator()(int /*x*/, int /*y*/) const { return value; }
-};
-
 // A sink for enlarge() that lays `front` over the target: exactly none of it at level 0, and
 // exactly all of it at kOpaque.
 template <class T, class Front>
@@ -37,17 +29,28 @@ struct Blend {
         static_cast<Wide>(front(x, y) * weight + target(x, y) * (kOpaque - weight) + kOpaque / 2);
     target(x, y) = static_cast<T>(sum / kOpaque) & significant_bits;
   }
+
+  RPCA_KERNEL void prepare(int x, int y) const {
+    prefetch(&target(x, y));
+    if constexpr (!std::is_same_v<Front, Flat<T>>) prefetch(&front(x, y));
+  }
 };
 
-// Colour for straight alpha: whole wherever any of it shows, and gone elsewhere.
+// A sink that lays all of `front` over the target wherever any of it would show.
 template <class T>
 struct CutOut {
-  Plane<const T> source;
+  Plane<const T> front;
   Plane<T> target;
 
   RPCA_KERNEL void operator()(int x, int y, Level opacity) const {
-    const T sample = source(x, y);
-    target(x, y) = opacity >= kLevelUnit / 2 ? sample : 0;
+    const T over = front(x, y);
+    const T under = target(x, y);
+    target(x, y) = opacity >= kLevelUnit / 2 ? over : under;
+  }
+
+  RPCA_KERNEL void prepare(int x, int y) const {
+    prefetch(&target(x, y));
+    prefetch(&front(x, y));
   }
 };
 

@@ -76,12 +76,14 @@ struct StoreSample {
   }
 
   RPCA_KERNEL void operator()(int x, int y, Level level) const { target(x, y) = sample(level); }
+  RPCA_KERNEL void prepare(int x, int y) const { prefetch(&target(x, y)); }
 };
 
 // Only the few source rows of a tile are gathered along x. The rest is vectorised in 16 bits.
 template <class T, class Sink>
 struct EnlargeKernel {
   static constexpr int kMaxTileWidth = Tiling{}.width;
+  static constexpr int kLevelsInCacheLine = 32;
   static constexpr int kLineSlack = 16;  // repeat_rows() writes a little more than a line
   static constexpr int kLineSamples = 17 * (kMaxTileWidth + kLineSlack);
 
@@ -109,6 +111,10 @@ struct EnlargeKernel {
     const int top = tile_y * tiling.height;
     const int columns = lesser(tiling.width, width - left);
     const int rows = lesser(tiling.height, height - top);
+    // A tile's rows are too short for the processor to see the next one's coming.
+    for (int y = top; y < top + rows; ++y) {
+      for (int x = left; x < left + columns; x += kLevelsInCacheLine) sink.prepare(x, y);
+    }
     if (whole_pixels) {
       const Plane<const T> from =
           source.plane.window(left + rounded(map.x0), top + rounded(map.y0), columns, rows);
@@ -123,7 +129,6 @@ struct EnlargeKernel {
     const Plane<Level> lines = whole_ratio == 2   ? repeat_rows<2>(team, scratch, from, left, room)
                                : whole_ratio == 3 ? repeat_rows<3>(team, scratch, from, left, room)
                                : whole_ratio == 4 ? repeat_rows<4>(team, scratch, from, left, room)
-
                                                   : gather_rows(team, scratch, from, left, room);
     team.for_each(columns, rows, [&](int x, int y) {
       const float v = source_y(top + y);
@@ -212,8 +217,8 @@ inline bool is_whole_shift(const Affine& map, int width, int height) {
   return corner_distance(map, shift, width, height) < kInvisible;
 }
 
-// Calls sink(x, y, the level at map(x, y)) for each target pixel. The map must neither turn nor
-// mirror.
+// Calls sink(x, y, the level at map(x, y)) for each target pixel, and before that
+// sink.prepare(x, y), which may prefetch, for some. The map must neither turn nor mirror.
 template <class Executor, class T, class Sink>
 void enlarge(Executor& executor, const Source<T>& source, const Affine& map, int width, int height,
              const Sink& sink, Tiling tiling = {}) {

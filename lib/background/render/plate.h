@@ -5,8 +5,12 @@
 #include <algorithm>
 #include <array>
 
-#include "background/render/components.h"
+#include "background/render/blend.h"
+#include "background/render/coarse_plate.h"
 #include "background/render/plate_kernels.h"
+#include "background/render/projection.h"
+#include "imaging/fill_outside.h"
+#include "imaging/shift_runs.h"
 
 namespace rpca::render {
 
@@ -22,26 +26,31 @@ class Plate {
       : format_(format),
         at_rest_(at_rest),
         look_(look),
+        coarse_(executor, format, at_rest, model_width, model_height),
         blocked_(executor, model_width, model_height),
         stale_(executor, divide_up(format.width, kTileWidth),
                divide_up(format.height, kTileHeight)) {
     for (int c = 0; c < format.pixels->color_count(); ++c) {
-      const int shift = c == 0 || is_rgb() ? 0 : 1;
+      const int shift = coarse_.is_halved(c) ? 1 : 0;
       detail_[c] = Image<Level>(executor, format.component_width(c), format.component_height(c));
       drawn_from_[c] = Image<Level>(executor, model_width >> shift, model_height >> shift);
-      if (is_rgb()) rgb_[c] = Image<Level>(executor, model_width, model_height);
     }
   }
 
   // Learns from the frame, and fills the target's colour components with the background, in the
-  // frame's coordinates. `seconds` have passed since the previous call.
+  // frame's coordinates. `seconds` have passed since the previous call. No detail lasts while the
+  // camera pans or zooms: until it has been learned again, this draws nothing and returns false.
   template <class T, class Executor>
-  void draw(Executor& executor, const Separation& separation, const PlanarFrame& frame,
+  bool draw(Executor& executor, const Separation& separation, const PlanarFrame& frame,
             double seconds, const PlanarFrame& target) {
-    follow(executor, separation);
+    if (separation.camera_moving && needs_detail()) unlearned_bands_ = kHurriedBands;
+    const bool ready = unlearned_bands_ == 0;
+    if (!ready && (separation.camera_moving || separation.signal_lost)) return false;
+    frame_to_plate_ = at_rest_ * separation.to_frame.inverse();
+    shaken_ = corner_distance(frame_to_plate_, {}, format_.width, format_.height) > kInvisibleShake;
+    coarse_.take(executor, separation.background);
     const Lesson lesson = plan(separation, seconds);
-    const bool learns =
-        !separation.signal_lost && !(model_has_detail(0) && model_has_detail(last_color()));
+    const bool learns = needs_detail() && !separation.signal_lost;
     if (learns) find_blocked(executor, separation);
     for (int c = 0; c <= last_color(); ++c) {
       // Bands are whole rows of tiles.
@@ -49,20 +58,37 @@ class Plate {
       const Band band{tile_rows * lesson.band / lesson.bands,
                       tile_rows * (lesson.band + 1) / lesson.bands};
       const Plane<T> shown = shown_[c].get<T>(executor, format_, c);
-      if (learns && !model_has_detail(c)) {
-        learn(executor, c, frame.component<const T>(c), band, lesson, tolerance(separation), shown);
+      const Plane<const T> seen = frame.component<const T>(c);
+      if (learns && !coarse_.has_detail(c)) {
+        learn(executor, c, seen, band, lesson, tolerance(separation), shown);
       } else {
-        enlarge(executor, coarse(c), to_coarse(c) * band.to_whole(), shown.width,
+        enlarge(executor, coarse_.source(c), coarse_.to_source(c) * band.to_whole(), shown.width,
                 band.of(shown).height, show(c, band, shown));
       }
-      refresh(executor, c, band, shown);
+      refresh(executor, c, band, ready ? shown : Band{0, band.last}.of(shown));
+      if (!ready) continue;
       if (shaken_) {
-        warp(executor, shown, target.component<T>(c), to_plate(c), warp_options(c));
+        shake(executor, c, shown, seen, target.component<T>(c));
       } else {
         copy(executor, shown, target.component<T>(c));
       }
     }
-    fresh_ = false;
+    if (!ready) --unlearned_bands_;
+    return ready;
+  }
+
+  // Lays L over the objects in a copy of the frame.
+  template <class T, class Executor>
+  void paint_out(Executor& executor, const Separation& separation, const Projection& objects,
+                 const PlanarFrame& target) {
+    if (objects.empty()) return;
+    coarse_.take_in_view(executor, separation);
+    for (int c = 0; c <= last_color(); ++c) {
+      const Plane<T> paint = spare_[size_class(format_, c)].get<T>(executor, format_, c);
+      enlarge(executor, coarse_.source(c), coarse_.to_source(c), paint.width, paint.height,
+              StoreSample<T>{paint, scale()}, objects.tiling(format_, c));
+      objects.project(executor, format_, c, CutOut<T>{paint, target.component<T>(c)}, 1);
+    }
   }
 
  private:
@@ -71,8 +97,9 @@ class Plate {
   // Detail changes slowly, so each frame teaches only one band of rows.
   static constexpr double kRoundTime = 0.65;  // seconds, like the next
   static constexpr double kMemory = 2;
-  static constexpr double kMostBands = 32;
-  static constexpr float kRateInNewLight = 0.3F;
+  static constexpr int kMostBands = 32;
+  static constexpr int kHurriedBands = 4;
+  static constexpr float kRateInNewLight = 0.75F;
   static constexpr float kHurriedRate = 0.85F;
   static constexpr float kDeadBand = 4;  // these four are on the 8-bit scale
   static constexpr float kChromaDeadBand = 2;
@@ -80,6 +107,7 @@ class Plate {
   static constexpr float kTolerance = 8;
   static constexpr float kNoiseTolerance = 3;
   static constexpr double kInvisibleShake = 0.1;  // pixels
+  static constexpr double kWholePixelRatio = 4;   // of the frame's side to the model's
 
   struct Lesson {
     int band;
@@ -102,10 +130,9 @@ class Plate {
   };
 
   Lesson plan(const Separation& separation, double seconds) {
-    if (fresh_ || separation.camera_moving) return {0, 1, 1, 1};
-    const int bands = separation.lighting_changed
-                          ? 1
-                          : static_cast<int>(std::clamp(kRoundTime / seconds, 1.0, kMostBands));
+    if (unlearned_bands_ > 0) return {kHurriedBands - unlearned_bands_, kHurriedBands, 1, 1};
+    const double most_bands = separation.lighting_changed ? kHurriedBands : kMostBands;
+    const int bands = static_cast<int>(std::clamp(kRoundTime / seconds, 1.0, most_bands));
     const auto rate = static_cast<float>(std::min(bands * seconds / kMemory, 1.0));
     band_ = (band_ + 1) % bands;
     return {band_, bands, std::max(rate, separation.lighting_changed ? kRateInNewLight : 0), 0};
@@ -120,13 +147,14 @@ class Plate {
     const Affine from_part = band.to_whole();
     const int size = size_class(format_, c);
     const auto blocked = band.of(masks_[size].get<std::uint8_t>(executor, format_, c));
-    if (c == 0 || size != size_class(format_, c - 1) || model_has_detail(c - 1)) {
-      enlarge(executor, Source<std::uint8_t>{blocked_}, to_model(c) * from_part, frame.width, rows,
-              StoreSample<std::uint8_t>{blocked});
+    if (c == 0 || size != size_class(format_, c - 1) || coarse_.has_detail(c - 1)) {
+      enlarge(executor, Source<std::uint8_t>{blocked_}, coarse_.to_model(c) * from_part,
+              frame.width, rows, StoreSample<std::uint8_t>{blocked});
     }
     Plane<const T> seen = band.of(frame);
+    // Asked for even if not needed, so that only the first frame allocates.
+    const Plane<T> steadied = band.of(spare_[size].get<T>(executor, format_, c));
     if (shaken_) {
-      const Plane<T> steadied = band.of(steadied_[size].get<T>(executor, format_, c));
       warp(executor, frame, steadied, to_plate(c).inverse() * from_part, warp_options(c));
       seen = steadied;
     }
@@ -138,7 +166,7 @@ class Plate {
                                 to_weight(std::max(lesson.rate, kHurriedRate)),
                                 to_weight(lesson.blocked_rate),
                                 static_cast<Level>(tolerance)};
-    enlarge(executor, coarse(c), to_coarse(c) * from_part, frame.width, rows,
+    enlarge(executor, coarse_.source(c), coarse_.to_source(c) * from_part, frame.width, rows,
             LearnAndShow<T>{detail, show(c, band, shown)});
   }
 
@@ -150,34 +178,37 @@ class Plate {
   }
 
   float dead_band(int c) const {
-    if (look_ == Look::Exact || fresh_) return 0;
-    return c == 0 || is_rgb() ? kDeadBand : kChromaDeadBand;
+    if (look_ == Look::Exact || unlearned_bands_ > 0) return 0;
+    return coarse_.is_halved(c) ? kChromaDeadBand : kDeadBand;
   }
 
   // Most of L stays the same from frame to frame, and so do the tiles that were drawn from it.
   template <class Executor, class T>
   void refresh(Executor& executor, int c, Band band, Plane<T> shown) {
-    const Affine map = to_coarse(c);
+    if (shown.height == 0) return;
+    const Affine map = coarse_.to_source(c);
     const Band all{0, divide_up(shown.height, kTileHeight)};
     executor.for_tiles(
         divide_up(shown.width, kTileWidth), all.last,
-        StaleTilesKernel{
-            coarse_[c], drawn_from_[c], stale_, static_cast<float>(kTileWidth * map.xx),
-            static_cast<float>(kTileHeight * map.yy), band.first, band.last,
-            static_cast<Level>(std::max(dead_band(c) / 2, kInvisibleChange) * kLevelUnit)});
-    enlarge(executor, coarse(c), map, shown.width, shown.height, show(c, all, shown),
+        StaleTilesKernel{coarse_.source(c).plane, drawn_from_[c], stale_,
+                         static_cast<float>(kTileWidth * map.xx),
+                         static_cast<float>(kTileHeight * map.yy), band.first, band.last,
+                         std::max(dead_band(c) / 2, kInvisibleChange) * kLevelUnit});
+    enlarge(executor, coarse_.source(c), map, shown.width, shown.height, show(c, all, shown),
             {kTileWidth, kTileHeight, stale_});
   }
 
-  template <class Executor>
-  void follow(Executor& executor, const Separation& separation) {
-    frame_to_plate_ = at_rest_ * separation.to_frame.inverse();
-    shaken_ = corner_distance(frame_to_plate_, {}, format_.width, format_.height) > kInvisibleShake;
-    coarse_ = separation.background;
-    if (!is_rgb()) return;
-    const Vec<Plane<Level>, 3> rgb{{rgb_[0].plane(), rgb_[1].plane(), rgb_[2].plane()}};
-    executor.for_each(blocked_.width() / 2, blocked_.height(), YuvToRgbKernel{coarse_, rgb});
-    coarse_ = {{rgb[0], rgb[1], rgb[2]}};
+  // In a frame far larger than the model, a true warp would cost more than all the other work.
+  template <class Executor, class T>
+  void shake(Executor& executor, int c, Plane<T> shown, Plane<const T> frame,
+             Plane<T> target) const {
+    const Affine map = to_plate(c);
+    if (at_rest_.xx >= kWholePixelRatio && suits_runs(map)) {
+      shift_runs(executor, shown, target, map);
+    } else {
+      warp(executor, shown, target, map, warp_options(c));
+    }
+    fill_outside(executor, target, map, frame);
   }
 
   template <class Executor>
@@ -185,6 +216,9 @@ class Plate {
     executor.for_each(blocked_.width(), blocked_.height(),
                       BlockedKernel{separation.matte, separation.frame[0], separation.background[0],
                                     static_cast<Level>(tolerance(separation)), blocked_});
+    if (!shaken_) return;
+    fill_outside(executor, blocked_.plane(), at_rest_.inverse() * separation.to_frame,
+                 Flat<std::uint8_t>{BlockedKernel::kCovered});
   }
 
   // In levels.
@@ -193,27 +227,13 @@ class Plate {
   }
 
   int last_color() const { return format_.pixels->color_count() - 1; }
-  bool is_rgb() const { return format_.pixels->model == ColorModel::Rgb; }
 
-  bool model_has_detail(int c) const {
-    return !is_rgb() && is_whole_shift(to_coarse(c), detail_[c].width(), detail_[c].height());
-  }
+  bool needs_detail() const { return !coarse_.has_detail(0) || !coarse_.has_detail(last_color()); }
 
-  // These three start from a component's samples: the plate's, or for to_plate() the frame's.
-  Affine to_model(int c) const { return at_rest_.inverse() * component_to_frame(format_, c); }
-  Affine to_coarse(int c) const {
-    return c == 0 || is_rgb() ? to_model(c) : Affine::resize(0.5, 0.5) * to_model(c);
-  }
+  // From a component's samples in the frame.
   Affine to_plate(int c) const {
     const Affine to_frame = component_to_frame(format_, c);
     return to_frame.inverse() * frame_to_plate_ * to_frame;
-  }
-
-  // L in the frame's own range.
-  Source<Level> coarse(int c) const {
-    if (is_rgb() || !format_.full_range) return Source<Level>{coarse_[c]};
-    const float stretch = 255.0F / (c == 0 ? 219.0F : 224.0F);
-    return Source<Level>{coarse_[c], stretch, c == 0 ? -16 * stretch : 128 * (1 - stretch)};
   }
 
   SampleScale scale() const { return sample_scale(*format_.pixels); }
@@ -226,18 +246,17 @@ class Plate {
   VideoFormat format_;
   Affine at_rest_;
   Look look_;
+  CoarsePlate coarse_;
   Image<std::uint8_t> blocked_;
   Image<std::uint8_t> stale_;
   std::array<Image<Level>, 3> detail_;
   std::array<Image<Level>, 3> drawn_from_;
-  std::array<Image<Level>, 3> rgb_;
   std::array<SamplePlane, 3> shown_;
   std::array<SamplePlane, 2> masks_;  // these two are for each size of component
-  std::array<SamplePlane, 2> steadied_;
-  Yuv<const Level> coarse_{};  // L in the frame's colour model
+  std::array<SamplePlane, 2> spare_;
   Affine frame_to_plate_;
   bool shaken_ = false;
-  bool fresh_ = true;
+  int unlearned_bands_ = needs_detail() ? kHurriedBands : 0;
   int band_ = 0;
 };
 

@@ -2,35 +2,8 @@
 #pragma once
 
 #include "background/render/enlarge.h"
-#include "background/separation.h"
 
 namespace rpca::render {
-
-// BT.601, for the two pixels of a row that share chroma.
-struct YuvToRgbKernel {
-  Yuv<const Level> yuv;
-  Vec<Plane<Level>, 3> rgb;
-
-  RPCA_KERNEL void operator()(int pair, int y) const {
-    const auto centred = [&](int c) {
-      return static_cast<float>(yuv[c](pair, y / 2) - 128 * kLevelUnit) * (255.0F / 224);
-    };
-    const float blue = 1.772F * centred(1);
-    const float red = 1.402F * centred(2);
-    const float green = -(0.299F * red + 0.114F * blue) / 0.587F;
-    RPCA_UNROLL
-    for (int i = 0; i < 2; ++i) {
-      const int x = 2 * pair + i;
-      const float luma = static_cast<float>(yuv[0](x, y) - 16 * kLevelUnit) * (255.0F / 219);
-      const auto level = [&](float color) {
-        return static_cast<Level>(static_cast<int>(clamped(luma + color, 0.0F, float{kMaxLevel})));
-      };
-      rgb[0](x, y) = level(red);
-      rgb[1](x, y) = level(green);
-      rgb[2](x, y) = level(blue);
-    }
-  }
-};
 
 // Objects hide the detail. Where the frame differs from L without one, it may be a shadow, which
 // must not be learned, or the detail may be that of something gone: there it fades.
@@ -92,9 +65,9 @@ struct StaleTilesKernel {
   Plane<std::uint8_t> stale;
   float columns_per_tile;  // of L
   float rows_per_tile;
-  int first_row;  // of tiles
-  int last_row;   // lies just outside
-  Level tolerance;
+  int first_row;    // of tiles
+  int last_row;     // lies just outside
+  float tolerance;  // for the root mean square of a tile's change
 
   template <class Team>
   RPCA_KERNEL void operator()(Team& team, Scratch& /*scratch*/, int tile_x, int tile_y) const {
@@ -107,13 +80,14 @@ struct StaleTilesKernel {
     const int rows = edge(tile_y + 1, rows_per_tile, background.height) - top;
     const Plane<const Level> now = background.window(left, top, columns, rows);
     const Plane<Level> before = drawn_from.window(left, top, columns, rows);
-    const auto changed = [&](int x, int y) {
-      return Vec<int, 1>{{magnitude(now(x, y) - before(x, y)) > tolerance ? 1 : 0}};
+    const auto excess = [&](int x, int y) {
+      const auto change = static_cast<float>(now(x, y) - before(x, y));
+      return Vec<float, 1>{{squared(change) - squared(tolerance)}};
     };
     // A tile smaller than a pixel of L may have none of its own to watch.
     const bool drawn = tile_y >= first_row && tile_y < last_row;
     const bool redraw =
-        !drawn && (columns == 0 || rows == 0 || team.sum(columns, rows, changed)[0] > 0);
+        !drawn && (columns == 0 || rows == 0 || team.sum(columns, rows, excess)[0] > 0);
     team.once([&] { stale(tile_x, tile_y) = redraw ? 1 : 0; });
     if (drawn || redraw)
       team.for_each(columns, rows, [&](int x, int y) { before(x, y) = now(x, y); });
@@ -133,6 +107,11 @@ struct ShowPlate {
     const auto change = static_cast<T>(greater(sample, shown) - lesser(sample, shown));
     store.target(x, y) = change < dead_band ? shown : sample;
   }
+
+  RPCA_KERNEL void prepare(int x, int y) const {
+    prefetch(&detail(x, y));
+    store.prepare(x, y);
+  }
 };
 
 template <class T>
@@ -143,6 +122,12 @@ struct LearnAndShow {
   RPCA_KERNEL void operator()(int x, int y, Level background) const {
     learn(x, y, background);
     show(x, y, background);
+  }
+
+  RPCA_KERNEL void prepare(int x, int y) const {
+    prefetch(&learn.frame(x, y));
+    prefetch(&learn.blocked(x, y));
+    show.prepare(x, y);
   }
 };
 

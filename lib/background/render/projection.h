@@ -43,11 +43,18 @@ class Projection {
   void project(Executor& executor, const VideoFormat& format, int component, const Sink& sink,
                float gain, float offset = 0) const {
     if (empty_) return;
-    const ComponentLayout& layout = format.pixels->components[component];
-    const Tiling near_blobs{kTileWidth >> layout.shift_x, kTileHeight >> layout.shift_y, wanted_};
     enlarge(executor, Source<std::uint8_t>(picture_, gain, offset),
             from_frame_ * component_to_frame(format, component), format.component_width(component),
-            format.component_height(component), sink, everywhere_ ? Tiling{} : near_blobs);
+            format.component_height(component), sink, tiling(format, component));
+  }
+
+  bool empty() const { return empty_; }
+
+  // The tiles that project() works on, unless it is empty.
+  Tiling tiling(const VideoFormat& format, int component) const {
+    if (everywhere_) return {};
+    const ComponentLayout& layout = format.pixels->components[component];
+    return {kTileWidth >> layout.shift_x, kTileHeight >> layout.shift_y, wanted_};
   }
 
   // Fills a component with `zero` where the picture is 0, up to `full` where it is 255.

@@ -147,7 +147,11 @@ class Renderer {
 
   template <class T>
   void draw_background(const Scene& scene) {
-    draw_plate<T>(scene, Plate::Look::Exact);
+    if (!draw_plate<T>(scene, Plate::Look::Exact)) {
+      copy_components<T>(scene, 0);
+      aim_at_objects(scene);
+      plate_->template paint_out<T>(executor_, scene.separation, projection_, target_);
+    }
     if (format_.pixels->component_count > kAlpha) {
       fill(executor_, target_.component<T>(kAlpha), flat<T>(kAlpha, kBlackColor).value);
     }
@@ -155,17 +159,19 @@ class Renderer {
 
   template <class T>
   void draw_composite(const Scene& scene) {
-    draw_plate<T>(scene, Plate::Look::Still);
+    if (!draw_plate<T>(scene, Plate::Look::Still)) return copy_components<T>(scene, 0);
     aim_at_objects(scene);
     for (int c = 0; c < colors(); ++c) blend<T>(c, scene.frame.component<const T>(c));
     copy_components<T>(scene, colors());
   }
 
+  // If this returns false, the frame itself must serve.
   template <class T>
-  void draw_plate(const Scene& scene, Plate::Look look) {
+  bool draw_plate(const Scene& scene, Plate::Look look) {
     const Mask matte = scene.separation.matte;
     if (!plate_) plate_.emplace(executor_, format_, at_rest_, matte.width, matte.height, look);
-    plate_->template draw<T>(executor_, scene.separation, scene.frame, scene.seconds, target_);
+    return plate_->template draw<T>(executor_, scene.separation, scene.frame, scene.seconds,
+                                    target_);
   }
 
   // Lays `front` over the objects.
