@@ -70,7 +70,13 @@ class Timing:
     median: float
     worst: float
     mean: float
-    frames_a_second: float
+
+    @staticmethod
+    def of(rounds: list[Any]) -> "Timing":
+        """Each frame counts at its quickest of the rounds, which leaves out interruptions."""
+        frames = [min(times) for times in zip(*(each["frames"] for each in rounds), strict=True)]
+        working = frames[rounds[0]["start_up"] :]
+        return Timing(statistics.median(working), max(working), statistics.mean(frames))
 
 
 def ratio_cell(ratio: float, holds: bool) -> str:
@@ -126,35 +132,29 @@ class Bench:
             link.symlink_to(f"{act}-{swing[index % len(swing)]}.raw")
         return Footage(self.scratch, pixel_format, size, count)
 
-    def through_api(
+    def play(
         self, case: str, pixel_format: str, size: Size, threads: int = 1, streams: int = 1
-    ) -> Timing:
-        """Each frame counts at its quickest of the rounds, which leaves out interruptions."""
+    ) -> Any:
         footage = self.footage(case, pixel_format, size)
-        rounds: list[Any] = [
-            run_driver(
-                "bench-frames",
-                [
-                    case,
-                    footage.folder,
-                    pixel_format,
-                    size.width,
-                    size.height,
-                    footage.count,
-                    self.arguments.backend,
-                    threads,
-                    streams,
-                ],
-            )
-            for _ in range(1 if "best" in case else self.arguments.rounds)
-        ]
-        frames = [min(times) for times in zip(*(each["frames"] for each in rounds), strict=True)]
-        working = frames[rounds[0]["start_up"] :]
-        return Timing(
-            statistics.median(working),
-            max(working),
-            statistics.mean(frames),
-            max(each["frames_a_second"] for each in rounds),
+        frames = [footage.folder, pixel_format, size.width, size.height, footage.count]
+        return run_driver("bench-frames", [case, *frames, self.arguments.backend, threads, streams])
+
+    def through_api(self, cases: list[str], pixel_format: str, size: Size) -> dict[str, Timing]:
+        """The cases take turns, so that a slow spell of the machine falls on all of them."""
+        rounds: dict[str, list[Any]] = {case: [] for case in cases}
+        for turn in range(self.arguments.rounds):
+            for case in cases:
+                if turn == 0 or "best" not in case:
+                    rounds[case].append(self.play(case, pixel_format, size))
+        return {case: Timing.of(each) for case, each in rounds.items()}
+
+    def rate(self, case: str, size: Size, threads: int, streams: int) -> float:
+        """Frames a second in all. Any number of streams does the same work in total."""
+        return statistics.harmonic_mean(
+            [
+                self.play(case, "NV12", size, threads, streams)["frames_a_second"]
+                for _ in range(STREAMS // streams)
+            ]
         )
 
     def through_launch(self, case: str, pixel_format: str, size: Size) -> float:
@@ -173,7 +173,7 @@ class Bench:
         return spent / footage.count
 
     def print_modes(self) -> None:
-        timings = {}
+        timings: dict[Size, dict[str, Timing]] = {}
         for size in self.arguments.sizes:
             print_header(
                 f"NV12 {size}",
@@ -184,11 +184,11 @@ class Bench:
                 "Against `mask`",
                 "A pixel, against 720p",
             )
-            for case in self.cases:
-                timing = timings[case, size] = self.through_api(case, "NV12", size)
-                mask = timings.get(("rpcabg", size)) if case.startswith("rpcabg output") else None
+            timings[size] = self.through_api(self.cases, "NV12", size)
+            for case, timing in timings[size].items():
+                mask = timings[size].get("rpcabg") if case.startswith("rpcabg output") else None
                 plate = case.endswith(("background", "composite"))
-                smaller = timings.get((case, HD)) if size.pixels > HD.pixels else None
+                smaller = timings.get(HD, {}).get(case) if size.pixels > HD.pixels else None
                 print_row(
                     [
                         f"`{case}`",
@@ -219,11 +219,10 @@ class Bench:
         nv12: dict[str, float] = {}
         for pixel_format in sorted(self.samples, key=lambda name: name != "NV12"):
             cells = []
-            for case in cases:
-                median = self.through_api(case, pixel_format, size).median
-                each = median / self.samples[pixel_format]
+            for case, timing in self.through_api(cases, pixel_format, size).items():
+                each = timing.median / self.samples[pixel_format]
                 ratio = at_most(each / nv12.setdefault(case, each), MAX_FORMAT_RATIO)
-                cells.append(f"{milliseconds(median)} ({ratio})")
+                cells.append(f"{milliseconds(timing.median)} ({ratio})")
             print_row([pixel_format, *cells])
 
     def print_threads(self) -> None:
@@ -239,10 +238,11 @@ class Bench:
             "Idle CPU",
         )
         for case in self.cases if self.arguments.every_case else self.leading:
-            one, spread, many = (
-                self.through_api(case, "NV12", size, *shape).frames_a_second
-                for shape in ((1, 1), (0, 1), (0, STREAMS))
-            )
+            rounds = [
+                [self.rate(case, size, *shape) for shape in ((1, 1), (0, 1), (0, STREAMS))]
+                for _ in range(self.arguments.rounds)
+            ]
+            one, spread, many = map(max, zip(*rounds, strict=True))
             print_row(
                 [
                     f"`{case}`",
