@@ -8,11 +8,18 @@
 #include "base/caps.h"
 #include "memory/memory_kind.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 // What other libraries leak. GLib abandons its table of quarks whenever that grows, and its stacks
 // end at g_malloc; GStreamer's leaks tracer covers the objects that this hides.
 extern "C" const char* __lsan_default_suppressions() {
   return "leak:^g_malloc$\nleak:libx265\nleak:libsrt\n";
 }
+
+// ASan guesses the size of a plugin's thread-local block from its address, at times wildly wrong.
+extern "C" const char* __asan_default_options() { return "intercept_tls_get_addr=0"; }
 
 namespace rpca::test {
 namespace {
@@ -54,6 +61,13 @@ void init_gstreamer() {
   gst_init(nullptr, nullptr);
   // The leaks tracer reports then.
   ck_assert_int_eq(std::atexit(gst_deinit), 0);
+#ifdef __SANITIZE_ADDRESS__
+  // What libc keeps for a thread looks leaked while that thread ends. So pooled threads stay, and
+  // the check comes before gst_deinit ends them.
+  g_thread_pool_set_max_unused_threads(-1);
+  g_thread_pool_set_max_idle_time(0);
+  ck_assert_int_eq(std::atexit(__lsan_do_leak_check), 0);
+#endif
   GError* error = nullptr;
   // For tests that run away from their build folder.
   const char* moved = g_getenv("RPCA_PLUGIN_FILE");
