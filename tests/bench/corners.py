@@ -136,7 +136,7 @@ class Bench:
         self, case: str, pixel_format: str, size: Size, threads: int = 1, streams: int = 1
     ) -> Any:
         footage = self.footage(case, pixel_format, size)
-        frames = [footage.folder, pixel_format, size.width, size.height, footage.count]
+        frames = (footage.folder, pixel_format, size.width, size.height, footage.count)
         return run_driver("bench-frames", [case, *frames, self.arguments.backend, threads, streams])
 
     def through_api(self, cases: list[str], pixel_format: str, size: Size) -> dict[str, Timing]:
@@ -242,7 +242,7 @@ class Bench:
                 [self.rate(case, size, *shape) for shape in ((1, 1), (0, 1), (0, STREAMS))]
                 for _ in range(self.arguments.rounds)
             ]
-            one, spread, many = map(max, zip(*rounds, strict=True))
+            one, spread, many = (max(rates) for rates in zip(*rounds, strict=True))
             print_row(
                 [
                     f"`{case}`",
